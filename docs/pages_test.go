@@ -1,0 +1,43 @@
+// Package docs_test keeps the code in the manual in step with files that are compiled.
+package docs_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(text)
+}
+
+func goBlocks(t *testing.T, page string) (blocks []string) {
+	t.Helper()
+	for _, match := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
+		blocks = append(blocks, match[1])
+	}
+	require.NotEmpty(t, blocks)
+	return blocks
+}
+
+func TestTheFirstApplicationIsShownWhole(t *testing.T) {
+	t.Parallel()
+	files := []string{read(t, "signups/flow.go"), read(t, "signups/flow_test.go"), read(t, "signups/main.go")}
+	assert.Equal(t, files, goBlocks(t, "first-application.md"))
+}
+
+func TestTheReadmesCodeIsCompiled(t *testing.T) {
+	t.Parallel()
+	words := func(code string) string { return strings.Join(strings.Fields(code), " ") }
+	compiled := words(read(t, "readme_test.go"))
+	for _, block := range goBlocks(t, "../README.md") {
+		assert.Contains(t, compiled, words(block))
+	}
+}
