@@ -26,7 +26,11 @@ var commonFlags = []string{
 }
 
 var flavorFlags = map[flavor][]string{
-	mySQL: {"--loose-mysqlx=OFF"}, // The X plugin has a port and a socket of its own.
+	mySQL: {
+		"--loose-mysqlx=OFF", // The X plugin has a port and a socket of its own.
+		// Each commit then writes its own redo log, which is as durable, and cheaper on few cores.
+		"--loose-innodb-log-writer-threads=OFF",
+	},
 }
 
 func (f *folder) serverCommand(prog program, extra []string) []string {

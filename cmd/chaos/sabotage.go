@@ -30,7 +30,7 @@ var flaws = map[string]flaw{
 	"fence": {
 		shownBy: []string{"freeze-worker", "stall-database"},
 		patches: []patch{
-			{"broker/internal/store/keyed.go", "if group[0].Token != 0 {", "if false {"},
+			{"broker/internal/store/keyed.go", "first.Token != 0 {", "false {"},
 			{"broker/internal/engine/batch.go", "if op.AllHeld && len(op.Stale) > 0 {", "if false {"},
 		},
 	},

@@ -18,6 +18,17 @@ const (
 	batchBytes = 8 << 20
 )
 
+type batchSize struct{ items, bytes int }
+
+func (s *batchSize) add(op *Op) {
+	s.items += len(op.Settles) + max(len(op.Drafts), op.routes.rows)
+	for _, draft := range op.Drafts {
+		s.bytes += len(draft.Body)
+	}
+}
+
+func (s *batchSize) full() bool { return s.items >= batchItems || s.bytes >= batchBytes }
+
 // maxRaces is how often a batch loses a race before it is split.
 const maxRaces = 5
 
@@ -83,9 +94,8 @@ func (b *batcher) next() ([]*Op, bool) {
 		return nil, !b.closed
 	}
 	count := 0
-	for items, bytes := 0, 0; count < len(b.ops) && (items < batchItems && bytes < batchBytes || b.ops[count].follows); count++ {
-		moreItems, moreBytes := b.ops[count].size()
-		items, bytes = items+moreItems, bytes+moreBytes
+	for size := (batchSize{}); count < len(b.ops) && (!size.full() || b.ops[count].follows); count++ {
+		size.add(b.ops[count])
 	}
 	if count >= busyItems || len(b.ops[0].Settles) >= busyItems {
 		b.busyUntil = time.Now().Add(4 * ackLinger)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/millrace-mq/millrace/broker/internal/store"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -17,10 +18,9 @@ func (e *Engine) DoEach(ctx context.Context, ops []*Op) []error {
 	errs, topology := make([]error, 0, len(ops)), e.Catalog.Cached()
 	for len(ops) > 0 {
 		n := 0
-		for items, bytes := 0, 0; n < len(ops) && items < batchItems && bytes < batchBytes; n++ {
+		for size := (batchSize{}); n < len(ops) && !size.full(); n++ {
 			ops[n].routes.update(topology, ops[n].Drafts)
-			moreItems, moreBytes := ops[n].size()
-			items, bytes = items+moreItems, bytes+moreBytes
+			size.add(ops[n])
 		}
 		errs, ops = append(errs, e.doChain(ctx, ops[:n])...), ops[n:]
 		// The rest must not overtake what its producer will send again.
@@ -62,13 +62,8 @@ func (e *Engine) doChain(ctx context.Context, ops []*Op) []error {
 	return errs
 }
 
-func chains(ops []*Op) (all [][]*Op) {
-	for start, end := 0, 1; start < len(ops); end++ {
-		if end == len(ops) || !ops[end].follows {
-			all, start = append(all, ops[start:end]), end
-		}
-	}
-	return all
+func chains(ops []*Op) [][]*Op {
+	return store.Runs(ops, func(_, op *Op) bool { return op.follows })
 }
 
 // inTurn retries a chain that failed as a whole, one op after another.

@@ -107,14 +107,6 @@ func begun(ctx context.Context) error {
 	return fmt.Errorf("%w: the write had begun: %w", queue.ErrOutcomeUnknown, ctx.Err())
 }
 
-// size is what an op adds to a batch.
-func (op *Op) size() (items, bytes int) {
-	for _, draft := range op.Drafts {
-		bytes += len(draft.Body)
-	}
-	return len(op.Settles) + max(len(op.Drafts), op.routes.rows), bytes
-}
-
 func (op *Op) finish(err error) {
 	if err != nil {
 		op.Err = err

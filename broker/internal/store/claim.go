@@ -186,7 +186,7 @@ func (c Conn) stamp(claim *Claim, rows []*Row) ([]Claimed, []*statement) {
 		if claim.Consumer == 0 {
 			s.sql(", receiver = ").text(claim.Receiver).sql(", receiver_host = ").text(claim.ReceiverHost)
 		}
-		statements = append(statements, s.whereLeases(chunk))
+		statements = append(statements, s.whereLocked(chunk))
 	}
 	if claim.Counted && left.Messages != 0 {
 		statements = append(statements, c.addDepth(claim.Queue, left))

@@ -36,7 +36,7 @@ func chunksByQueue[T any](items []T, key func(T) Key) [][]T {
 	sorted := slices.Clone(items)
 	slices.SortFunc(sorted, func(a, b T) int { return key(a).compare(key(b)) })
 	var chunks [][]T
-	for _, ofQueue := range runs(sorted, func(a, b T) bool { return key(a).Queue == key(b).Queue }) {
+	for _, ofQueue := range Runs(sorted, func(a, b T) bool { return key(a).Queue == key(b).Queue }) {
 		chunks = slices.AppendSeq(chunks, slices.Chunk(ofQueue, chunkRows))
 	}
 	return chunks
@@ -48,20 +48,27 @@ func leaseChunks(leases []Lease) [][]Lease {
 
 // whereLeases names sorted rows of one queue, and checks the token of each that has one.
 func (s *statement) whereLeases(leases []Lease) *statement {
-	s.whereOnly(leases[0].Queue).sql(" AND (")
+	return s.whereOnly(leases[0].Queue).sql(" AND (").anyOf(leases).sql(")")
+}
+
+func (s *statement) anyOf(leases []Lease) *statement {
 	var groups [][]Lease
-	for _, run := range runs(leases, func(a, b Lease) bool { return a.Lane == b.Lane && a.Due == b.Due && a.Token == b.Token }) {
+	for _, run := range Runs(leases, sameGroup) {
 		groups = slices.AppendSeq(groups, slices.Chunk(run, chunkRows))
 	}
 	list(s, " OR ", groups, func(group []Lease) {
-		s.sql("(lane = ").int(group[0].Lane).sql(" AND due_at = ").int(group[0].Due).sql(" AND row_id")
-		in(s, group, func(l Lease) *statement { return s.int(l.RowID) })
-		if group[0].Token != 0 {
-			s.sql(" AND lease_token = ").int(group[0].Token)
-		}
-		s.sql(")")
+		s.group(group[0], func() { in(s.sql("row_id"), group, func(l Lease) *statement { return s.int(l.RowID) }) })
 	})
-	return s.sql(")")
+	return s
+}
+
+// group names rows that differ from first only in their ids, for which rowIDs writes the condition.
+func (s *statement) group(first Lease, rowIDs func()) {
+	s.sql("(lane = ").int(first.Lane).sql(" AND due_at = ").int(first.Due).sql(" AND ")
+	if rowIDs(); first.Token != 0 {
+		s.sql(" AND lease_token = ").int(first.Token)
+	}
+	s.sql(")")
 }
 
 // write runs a statement over the leases, and returns how many rows it matched.
@@ -75,11 +82,6 @@ func (c Conn) write(ctx context.Context, leases []Lease, head func() *statement)
 		matched += n
 	}
 	return matched, nil
-}
-
-// Delete removes the rows that are still held, and returns how many those were.
-func (c Conn) Delete(ctx context.Context, leases []Lease) (int64, error) {
-	return c.write(ctx, leases, func() *statement { return c.deleteByKey("mq_message") })
 }
 
 // Lock reads and locks the rows that are still held, in key order.

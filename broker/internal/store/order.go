@@ -91,7 +91,7 @@ func (s *statement) wherePlaces(queueID uint64, places []Place) *statement {
 	s.whereOnly(queueID).sql(" AND (")
 	// Keys that move in step share a number, and an IN list is far cheaper to test than ORs are.
 	sorted := slices.SortedFunc(slices.Values(places), func(a, b Place) int { return int(a.Seq - b.Seq) })
-	list(s, " OR ", runs(sorted, func(a, b Place) bool { return a.Seq == b.Seq }), func(group []Place) {
+	list(s, " OR ", Runs(sorted, func(a, b Place) bool { return a.Seq == b.Seq }), func(group []Place) {
 		s.sql("(seq = ").int(group[0].Seq).sql(" AND order_key")
 		in(s, group, func(p Place) *statement { return s.text(p.OrderKey) }).sql(")")
 	})

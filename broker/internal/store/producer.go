@@ -16,7 +16,7 @@ const insertProducers = "INSERT INTO mq_producer (tenant, producer_id, epoch, ne
 // producerKeys writes a condition that names producers by primary key.
 func (s *statement) producerKeys(names []Name) *statement {
 	s.sql("(")
-	list(s, " OR ", runs(names, func(a, b Name) bool { return a.Tenant == b.Tenant }), func(run []Name) {
+	list(s, " OR ", Runs(names, func(a, b Name) bool { return a.Tenant == b.Tenant }), func(run []Name) {
 		in(s.sql("(tenant = ").text(run[0].Tenant).sql(" AND producer_id"), run, func(n Name) *statement { return s.text(n.ID) }).sql(")")
 	})
 	return s.sql(")")

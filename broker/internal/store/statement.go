@@ -85,11 +85,11 @@ func in[T any](s *statement, items []T, write func(T) *statement) *statement {
 	return s.sql(")")
 }
 
-// runs splits items wherever two neighbours differ.
-func runs[T any](items []T, same func(a, b T) bool) [][]T {
+// Runs splits items wherever one does not belong with the one before it.
+func Runs[T any](items []T, same func(a, b T) bool) [][]T {
 	var all [][]T
 	for start, end := 0, 1; start < len(items); end++ {
-		if end == len(items) || !same(items[start], items[end]) {
+		if end == len(items) || !same(items[end-1], items[end]) {
 			all = append(all, items[start:end])
 			start = end
 		}
