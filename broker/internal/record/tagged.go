@@ -17,16 +17,18 @@ import (
 type tags struct{ strings.Builder }
 
 func (t *tags) escape(text string, name bool) {
+	plain := 0
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		if r < ' ' || r == 0x7f || r == '%' || r == '&' || name && (r == '=' || r == ':') || r == utf8.RuneError && size == 1 {
 			const digits = "0123456789ABCDEF"
+			t.WriteString(text[plain:i])
 			t.Write([]byte{'%', digits[text[i]>>4], digits[text[i]&15]})
-		} else {
-			t.WriteString(text[i : i+size])
+			plain = i + size
 		}
 		i += size
 	}
+	t.WriteString(text[plain:])
 }
 
 func (t *tags) separate() {

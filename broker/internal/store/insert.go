@@ -55,19 +55,14 @@ func (a *insertAdapter) InsertQuery(string, message.Messages) (wsql.Query, error
 			used = append(used, f)
 		}
 	}
-	s := a.conn.statement("INSERT INTO " + a.conn.table("mq_message") + " (" + columnList(used) + ") VALUES ")
-	s.Grow(len(rows) * 160)
-	s.args = make([]any, 0, len(rows)*3)
-	for i, row := range rows {
-		if i > 0 {
-			if s.Len()+s.argBytes+row.bytes() > a.conn.store.statementBytes {
-				break
-			}
-			s.sql(",")
-		}
-		writeRow(s, row, used)
-		a.pending = a.pending[1:]
+	s := a.conn.statement("INSERT INTO " + a.conn.table("mq_message") + " (" + columnList(used) + ") ")
+	s.Grow(len(rows) * 64)
+	s.args = make([]any, 0, len(rows)+len(used))
+	write := s.writeInFull
+	if a.conn.mayShare(rows, used) {
+		write = s.writeShared
 	}
+	a.pending = a.pending[write(rows, used, a.conn.store.statementBytes):]
 	return wsql.Query{Query: s.String(), Args: s.args}, nil
 }
 
@@ -75,20 +70,40 @@ func (r *Row) bytes() int {
 	return len(r.Body) + len(r.Headers) + len(r.Properties) + len(r.Deaths) + len(r.LastError)
 }
 
-func writeRow(s *statement, row *Row, used []field) {
-	s.sql("(").uint(row.Queue)
-	for _, f := range used {
-		s.sql(",")
-		switch {
-		case !f.required && f.isZero(row):
-			s.sql("DEFAULT")
-		case f.number != nil:
-			s.int(*f.number(row))
-		default:
-			s.text(*f.text(row))
+// rows lists rows until the statement reaches a size, and returns how many. That is at least one.
+func (s *statement) rows(rows []*Row, limit int, write func(*Row)) int {
+	for i, row := range rows {
+		if i > 0 {
+			if s.Len()+s.argBytes+row.bytes() > limit {
+				return i
+			}
+			s.sql(",")
 		}
+		write(row)
 	}
-	s.sql(",").bytes(row.Body).sql(")")
+	return len(rows)
+}
+
+// writeInFull writes the end of an insert, and returns how many of the rows it has room for.
+func (s *statement) writeInFull(rows []*Row, used []field, limit int) int {
+	return s.sql("VALUES ").rows(rows, limit, func(row *Row) {
+		s.sql("(").uint(row.Queue)
+		for _, f := range used {
+			s.sql(",").value(f, row)
+		}
+		s.sql(",").bytes(row.Body).sql(")")
+	})
+}
+
+func (s *statement) value(f field, row *Row) *statement {
+	switch {
+	case !f.required && f.isZero(row):
+		return s.sql("DEFAULT")
+	case f.number != nil:
+		return s.int(*f.number(row))
+	default:
+		return s.text(*f.text(row))
+	}
 }
 
 // boundExecutor restores the context that watermill-sql's Publisher drops.

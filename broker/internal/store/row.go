@@ -131,6 +131,13 @@ func (f field) isZero(r *Row) bool {
 	return *f.text(r) == ""
 }
 
+func (f field) same(a, b *Row) bool {
+	if f.number != nil {
+		return *f.number(a) == *f.number(b)
+	}
+	return *f.text(a) == *f.text(b)
+}
+
 func columnList(of []field) string {
 	names := []string{"queue_id"}
 	for _, f := range of {

@@ -35,13 +35,26 @@ func inspect(ctx context.Context, db *sql.DB) (server, error) {
 	}
 }
 
+func (s server) release() (major, minor int, err error) {
+	_, err = fmt.Sscanf(strings.TrimPrefix(s.version, "5.5.5-"), "%d.%d", &major, &minor)
+	return major, minor, err
+}
+
+func (s server) mariaDB() bool { return strings.Contains(s.version, "MariaDB") }
+
+// rowLists reports whether the server has VALUES ROW. Later releases of 8.0 do too, but are not tested.
+func (s server) rowLists() bool {
+	major, minor, _ := s.release()
+	return !s.mariaDB() && (major > 8 || major == 8 && minor >= 4)
+}
+
 func (s server) check(headerBytes int) error {
-	var major, minor int
-	if _, err := fmt.Sscanf(strings.TrimPrefix(s.version, "5.5.5-"), "%d.%d", &major, &minor); err != nil {
+	major, minor, err := s.release()
+	if err != nil {
 		return fmt.Errorf("cannot read the server's version %q: %w", s.version, err)
 	}
 	tooOld := major < 8
-	if strings.Contains(s.version, "MariaDB") {
+	if s.mariaDB() {
 		tooOld = major < 10 || major == 10 && minor < 6
 	}
 	// Headers can triple when they are encoded; they and a body part can double again in SQL.

@@ -44,10 +44,12 @@ type Store struct {
 	sharded string
 	// statementBytes is where a multi-row statement is split.
 	statementBytes int
-	clock          clock
-	ids            idBlock
-	closed         atomic.Bool
-	strict         bool
+	// rowLists says that inserts may select from a list of rows.
+	rowLists bool
+	clock    clock
+	ids      idBlock
+	closed   atomic.Bool
+	strict   bool
 	// replicatingAt is when semi-synchronous replication was last seen to be on, or 0.
 	replicatingAt atomic.Int64
 	// Failures counts the statements that failed, other than by losing a race.
@@ -96,7 +98,7 @@ func (s *Store) start(ctx context.Context, cfg Config) (err error) {
 	if err := s.checkVitess(server.version); err != nil {
 		return err
 	}
-	s.statementBytes = min(server.packetBytes/4, 1<<20)
+	s.statementBytes, s.rowLists = min(server.packetBytes/4, 1<<20), server.rowLists() && !s.Sharded()
 	if _, err := migrate(ctx, s.hosts, s.main.DB, !cfg.SkipMigrations); err != nil {
 		return err
 	}
