@@ -4,6 +4,7 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 CASES ?=
 PEERS ?=
+BENCHFLAGS ?=
 DURATION ?= 60s
 SEED ?=
 CHAOSFLAGS ?=
@@ -49,7 +50,7 @@ lint:
 	scripts/lint.sh $(MODULES)
 
 bench: mysql
-	cd cmd/bench && go run . -cases "$(CASES)" -peers "$(PEERS)" -out ../../bench.json -installer ../../scripts/ensure-interop.sh
+	cd cmd/bench && go run . -cases "$(CASES)" -peers "$(PEERS)" -out ../../bench.json -installer ../../scripts/ensure-peer.sh $(BENCHFLAGS)
 
 chaos: mysql
 	go build -o bin/ ./cmd/chaos

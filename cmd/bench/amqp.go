@@ -96,7 +96,7 @@ func (s *amqpSession) handleAll(deliveries <-chan amqp091.Delivery) error {
 			return fmt.Errorf("the consumer ended after %d messages", n-1)
 		}
 		s.workload.handle(d.Body)
-		if n%ackEvery == 0 || n == s.workload.messages {
+		if s.workload.sparse || n%ackEvery == 0 || n == s.workload.messages {
 			if err := d.Ack(true); err != nil {
 				return err
 			}
@@ -108,7 +108,9 @@ func (s *amqpSession) handleAll(deliveries <-chan amqp091.Delivery) error {
 // backlog closes the consumer's channel first. AMQP does not answer acks or count what is unacked,
 // but a close is answered after the acks before it, and puts back the rest.
 func (s *amqpSession) backlog(context.Context) (int, error) {
-	<-s.consumed
+	if s.consumed != nil { // It is nil if a worker process consumed.
+		<-s.consumed
+	}
 	if err := errors.Join(s.consumeErr, s.receiving.Close()); err != nil {
 		return 0, err
 	}

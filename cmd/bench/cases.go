@@ -1,166 +1,102 @@
 package main
 
-import (
-	"context"
-	"errors"
-	"runtime"
-	"slices"
-	"sync/atomic"
-	"time"
+import "time"
 
-	"golang.org/x/sync/errgroup"
-)
+// unit is what a case's figures count.
+type unit string
 
 const (
-	batchSize = 500
-	callers   = 64
-	timeLimit = 5 * time.Minute
+	perSecond    unit = "messages/s"
+	milliseconds unit = "ms"
+	statements   unit = "statements/s"
+	mebibytes    unit = "MiB"
 )
 
-// benchCase is one kind of work. Its result is messages a second.
+// benchCase is one kind of work.
 type benchCase struct {
 	name     string
-	messages int
+	unit     unit
+	measure  measurement
 	workload workload
-	// delay is how long each handler takes.
-	delay time.Duration
-	// before is not timed, and timed is.
-	before, timed func(context.Context, session, *ledger) error
-	// oursOnly cases have no peer, and are compared with our own figure for another case.
-	oursOnly bool
-	against  string
+	messages int
+	// stockMessages, if set, spares the run minutes of waiting for the slowest peer.
+	stockMessages int
+	// rounds, if set, is the default for a slow case.
+	rounds int
+	peers  []string
+	// against is our own case to compare with. A paired case says nothing alone, and always brings it along.
+	against string
+	paired  bool
 }
 
-var allCases = []benchCase{
-	{name: "end-to-end", messages: 50_000, before: startConsuming, timed: publishAndFinish},
-	{name: "drain", messages: 50_000, before: publishBatches, timed: drain},
-	{name: "publish-single", messages: 30_000, timed: publishSingly},
-	{
-		name: "slow-handlers", messages: 30_000, delay: 10 * time.Millisecond, workload: workload{concurrency: 100},
-		before: publishBatches, timed: drain,
-	},
-	{name: "tcp", messages: 50_000, workload: workload{via: overTCP}, before: startConsuming, timed: publishAndFinish},
-	{name: "amqp", messages: 50_000, workload: workload{via: overAMQP}, before: startConsuming, timed: streamAndFinish},
-	{name: "http-single", messages: 30_000, workload: workload{via: overHTTP}, timed: publishSingly},
-	{
-		name: "ordered", messages: 50_000, workload: workload{keys: 1000},
-		before: publishBatches, timed: drain, oursOnly: true, against: "drain",
-	},
-	{
-		name: "three-stages", messages: 30_000, workload: workload{stages: 3},
-		before: startConsuming, timed: publishAndFinish, oursOnly: true, against: "end-to-end",
-	},
-	{
-		name: "console-open", messages: 50_000, workload: workload{watched: true},
-		before: startConsuming, timed: publishAndFinish, oursOnly: true, against: "end-to-end",
-	},
-	{
-		name: "trace-all", messages: 50_000, workload: workload{traced: true},
-		before: startConsuming, timed: publishAndFinish, oursOnly: true, against: "end-to-end",
-	},
+// group is cases whose rounds are interleaved.
+type group struct {
+	name  string
+	cases []benchCase
 }
 
-func measure(ctx context.Context, on servers, c benchCase, s system) (rate float64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeLimit)
-	defer cancel()
-	if c.delay > 0 && s.serial {
-		c.messages = batchSize // at one handler at a time, the full count would take minutes
-	}
-	l := newLedger(c.messages, c.workload.keys)
-	c.workload.messages = c.messages
-	c.workload.handle = func(body []byte) {
-		if c.delay > 0 {
-			time.Sleep(c.delay)
-		}
-		l.record(body)
-	}
-	address, err := on.addressFor(ctx, s)
-	if err != nil {
-		return 0, err
-	}
-	session, err := s.open(ctx, address, c.workload)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, session.close()) }()
-	if c.before != nil {
-		if err := c.before(ctx, session, l); err != nil {
-			return 0, err
-		}
-	}
-	runtime.GC()
-	began := time.Now()
-	if err := c.timed(ctx, session, l); err != nil {
-		return 0, err
-	}
-	rate = float64(c.messages) / time.Since(began).Seconds()
-	// A case that only publishes is drained afterwards, to count what it stored.
-	if l.count.Load() == 0 {
-		err = drain(ctx, session, l)
-	}
-	return rate, errors.Join(err, l.check())
-}
+var (
+	everyPeer     = []string{stockName, riverName, quorumName, classicName}
+	notifiedPeers = []string{riverName, quorumName, classicName}
+	rabbitPeers   = []string{quorumName, classicName}
+	stockOnly     = []string{stockName}
+)
 
-func startConsuming(ctx context.Context, s session, _ *ledger) error { return s.consume(ctx) }
-
-func publishBatches(ctx context.Context, s session, l *ledger) error {
-	for batch := range slices.Chunk(l.bodies, batchSize) {
-		if err := s.publish(ctx, batch); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func publishSingly(ctx context.Context, s session, l *ledger) error {
-	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range callers {
-		group.Go(func() error {
-			for n := next.Add(1); n <= int64(len(l.bodies)); n = next.Add(1) {
-				if err := s.publish(ctx, l.bodies[n-1:n]); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
-func publishAndFinish(ctx context.Context, s session, l *ledger) error {
-	if err := publishBatches(ctx, s, l); err != nil {
-		return err
-	}
-	return finish(ctx, s, l)
-}
-
-// streamAndFinish does not stop for confirms between batches.
-func streamAndFinish(ctx context.Context, s session, l *ledger) error {
-	if err := s.publish(ctx, l.bodies); err != nil {
-		return err
-	}
-	return finish(ctx, s, l)
-}
-
-func drain(ctx context.Context, s session, l *ledger) error {
-	if err := s.consume(ctx); err != nil {
-		return err
-	}
-	return finish(ctx, s, l)
-}
-
-// finish waits until every message has been handled, and its ack committed.
-func finish(ctx context.Context, s session, l *ledger) error {
-	select {
-	case <-l.complete:
-	case <-ctx.Done():
-		return errors.Join(ctx.Err(), l.check())
-	}
-	for {
-		if left, err := s.backlog(ctx); err != nil || left == 0 {
-			return err
-		}
-		time.Sleep(2 * time.Millisecond)
-	}
+// allGroups has the heavy ones last, where they cannot disturb the others.
+var allGroups = []group{
+	{"throughput", []benchCase{
+		{name: "end-to-end", unit: perSecond, measure: endToEnd, messages: 50_000, peers: everyPeer},
+		{name: "drain", unit: perSecond, measure: drained, messages: 50_000, peers: everyPeer},
+		{name: "publish-single", unit: perSecond, measure: singlePublish, messages: 30_000, stockMessages: 10_000, peers: stockOnly},
+		{
+			name: "slow-handlers", unit: perSecond, measure: drained, messages: 30_000, stockMessages: 200, peers: stockOnly,
+			workload: workload{delay: 10 * time.Millisecond, concurrency: 100},
+		},
+		{
+			name: "tcp", unit: perSecond, measure: endToEnd, messages: 50_000, stockMessages: 15_000,
+			peers: []string{stockName, quorumName, classicName}, workload: workload{via: overTCP},
+		},
+		{name: "amqp", unit: perSecond, measure: streamed, messages: 50_000, peers: rabbitPeers, workload: workload{via: overAMQP}},
+		{
+			name: "http-single", unit: perSecond, measure: singlePublish, messages: 30_000, stockMessages: 10_000, peers: stockOnly,
+			workload: workload{via: overHTTP},
+		},
+		{name: "ordered", unit: perSecond, measure: drained, messages: 50_000, against: "drain", workload: workload{keys: 1000}},
+		{name: "three-stages", unit: perSecond, measure: endToEnd, messages: 30_000, against: "end-to-end", workload: workload{stages: 3}},
+		{name: "console-open", unit: perSecond, measure: endToEnd, messages: 50_000, against: "end-to-end", workload: workload{watched: true}},
+		{name: "trace-all", unit: perSecond, measure: endToEnd, messages: 50_000, against: "end-to-end", workload: workload{traced: true}},
+	}},
+	{"sizes", []benchCase{
+		{name: "end-to-end-4k", unit: perSecond, measure: endToEnd, messages: 15_000, peers: everyPeer, workload: workload{bodyBytes: 4 << 10}},
+		{name: "end-to-end-64k", unit: perSecond, measure: endToEnd, messages: 2000, peers: everyPeer, workload: workload{bodyBytes: 64 << 10}},
+	}},
+	{"latencies", []benchCase{
+		{name: "latency", unit: milliseconds, measure: latency(idlePace, 0.5), messages: 21, peers: notifiedPeers},
+		{
+			name: "latency-remote", unit: milliseconds, measure: latency(steadyPace, 0.99), messages: 1000, peers: notifiedPeers,
+			workload: workload{processes: 1},
+		},
+	}},
+	{"workers", []benchCase{
+		{name: "workers-1", unit: perSecond, measure: drained, messages: 50_000, workload: workload{processes: 1}},
+		{name: "workers-4", unit: perSecond, measure: drained, messages: 50_000, against: "workers-1", workload: workload{processes: 4}},
+		{name: "workers-16", unit: perSecond, measure: drained, messages: 50_000, against: "workers-1", workload: workload{processes: 16}},
+	}},
+	{"footprint", []benchCase{
+		{name: "idle", unit: statements, measure: idleStatements, rounds: 3},
+		{
+			name: "memory-1m", unit: mebibytes, measure: peakMemory(drained), messages: 500, rounds: 3,
+			workload: workload{bodyBytes: 1 << 20, incompressible: true},
+		},
+	}},
+	{"snapshot", []benchCase{
+		{name: "no-snapshot", unit: perSecond, measure: drainWhole(false), messages: 1_000_000, rounds: 1},
+		{name: "old-snapshot", unit: perSecond, measure: drainWhole(true), messages: 1_000_000, rounds: 1, against: "no-snapshot", paired: true},
+	}},
+	// The deep backlog goes first, or its filling would push the shallow one out of the buffer pool.
+	{"depth", []benchCase{
+		{name: "deep-backlog", unit: perSecond, measure: deep.drainHead, messages: 100_000, against: "shallow-backlog", paired: true},
+		{name: "shallow-backlog", unit: perSecond, measure: shallow.drainHead, messages: 100_000},
+		{name: "memory", unit: mebibytes, measure: peakMemory(deep.drainHead), messages: 100_000, rounds: 3},
+	}},
 }

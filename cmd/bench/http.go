@@ -37,7 +37,7 @@ func openHTTP(ctx context.Context, local *millraceSession, token string) (sessio
 	}
 	s := &httpSession{millraceSession: local, server: server, idle: make(chan *httpConn, callers)}
 	s.head = fmt.Sprintf("POST /v1/topics/%s/messages HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n",
-		local.topic.Name(), server.Addr(), token, bodyBytes)
+		local.topic.Name(), server.Addr(), token, defaultBodyBytes)
 	for range callers {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", server.Addr().String())
 		if err != nil {

@@ -1,55 +1,87 @@
 package main
 
 import (
-	"crypto/rand"
-	"encoding/binary"
+	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 )
 
-const bodyBytes = 256
+// sighting is one call of a handler, in any process.
+type sighting struct {
+	Number, Bytes int
+	// At is in nanoseconds on the wall clock, which all processes share.
+	At int64
+}
 
-// ledger makes numbered messages, and checks that each is handled exactly once.
+func sight(body []byte) sighting {
+	return sighting{Number: numberOf(body), Bytes: len(body), At: time.Now().UnixNano()}
+}
+
+// ledger checks that each numbered message is handled exactly once.
 type ledger struct {
-	bodies [][]byte
+	bodyBytes int
 	// keys, if set, also checks that the messages of each key come in order.
-	keys   int
-	seen   []atomic.Bool
-	count  atomic.Int64
-	faults atomic.Int64
-	// complete is closed when all have been handled.
-	complete chan struct{}
+	keys int
+	// handledAt is 0 for a message that has not come.
+	handledAt     []atomic.Int64
+	count, faults atomic.Int64
+	// reached is closed when count comes to goal.
+	goal    int64
+	reached chan struct{}
 }
 
-func newLedger(messages, keys int) *ledger {
-	l := &ledger{keys: keys, seen: make([]atomic.Bool, messages), complete: make(chan struct{})}
-	for n := range messages {
-		body := binary.BigEndian.AppendUint64(nil, uint64(n))
-		for len(body) < bodyBytes {
-			body = append(body, rand.Text()...)
-		}
-		l.bodies = append(l.bodies, body[:bodyBytes])
-	}
-	return l
+func newLedger(w workload) *ledger { return &ledger{bodyBytes: w.size(), keys: w.keys} }
+
+// add makes room for more messages. Neither it nor expect may be called while handlers run.
+func (l *ledger) add(messages int) {
+	l.handledAt = append(l.handledAt, make([]atomic.Int64, messages)...)
 }
 
-func numberOf(body []byte) int { return int(binary.BigEndian.Uint64(body)) }
+// expect sets how many more messages await waits for.
+func (l *ledger) expect(messages int) {
+	l.goal, l.reached = l.count.Load()+int64(messages), make(chan struct{})
+}
 
-func (l *ledger) record(body []byte) {
-	n := numberOf(body)
-	if l.keys > 0 && n >= l.keys && !l.seen[n-l.keys].Load() || len(body) != bodyBytes {
+func (l *ledger) record(s sighting) {
+	n := s.Number
+	if n < 0 || n >= len(l.handledAt) || !l.handledAt[n].CompareAndSwap(0, s.At) {
+		l.faults.Add(1)
+		return
+	}
+	if l.keys > 0 && n >= l.keys && l.handledAt[n-l.keys].Load() == 0 || s.Bytes != l.bodyBytes {
 		l.faults.Add(1)
 	}
-	if l.seen[n].Swap(true) {
-		l.faults.Add(1)
-	} else if l.count.Add(1) == int64(len(l.seen)) {
-		close(l.complete)
+	if l.count.Add(1) == l.goal {
+		close(l.reached)
+	}
+}
+
+func (l *ledger) await(ctx context.Context) error {
+	select {
+	case <-l.reached:
+		return nil
+	case <-ctx.Done():
+		return errors.Join(context.Cause(ctx), l.check())
 	}
 }
 
 func (l *ledger) check() error {
-	if faults, missing := l.faults.Load(), int64(len(l.seen))-l.count.Load(); faults+missing > 0 {
+	if faults, missing := l.faults.Load(), max(0, l.goal-l.count.Load()); faults+missing > 0 {
 		return fmt.Errorf("%d messages are missing, and %d were repeated, damaged or out of order", missing, faults)
 	}
 	return nil
+}
+
+// waiting counts the messages that have not come.
+func (l *ledger) waiting() int { return len(l.handledAt) - int(l.count.Load()) }
+
+// frontier is one more than the highest number that has come.
+func (l *ledger) frontier() int {
+	n := len(l.handledAt)
+	for n > 0 && l.handledAt[n-1].Load() == 0 {
+		n--
+	}
+	return n
 }

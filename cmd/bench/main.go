@@ -1,5 +1,5 @@
 // Command bench measures Millrace beside its peers, on one private MySQL server with fsync and the
-// binary log on, and on a private RabbitMQ. See docs/performance.md.
+// binary log on, and on a private RabbitMQ and PostgreSQL. See docs/performance.md.
 package main
 
 import (
@@ -10,28 +10,40 @@ import (
 	"os"
 	"os/signal"
 	"runtime/pprof"
-	"slices"
-	"strings"
 	"syscall"
 )
 
 type options struct {
-	cases, peers, out, profile, installer string
-	rounds                                int
+	cases, peers, out, chart, from, profile, installer string
+	rounds                                             int
+	scale                                              float64
 }
 
 func main() {
 	var o options
-	flag.StringVar(&o.cases, "cases", "", "cases to run, with commas between (default all)")
+	flag.StringVar(&o.cases, "cases", "", "cases or groups of them to run, with commas between (default all)")
 	flag.StringVar(&o.peers, "peers", "", "peers to run beside Millrace, with commas between, or none (default all)")
 	flag.StringVar(&o.out, "out", "", "file for the medians, as JSON")
+	flag.StringVar(&o.chart, "chart", "", "file for a chart of throughput beside the peers, as SVG")
+	flag.StringVar(&o.from, "from", "", "an earlier -out file to draw the -chart from, measuring nothing")
 	flag.StringVar(&o.profile, "cpuprofile", "", "file for a CPU profile of this process")
-	flag.StringVar(&o.installer, "installer", "", "the path of scripts/ensure-interop.sh, to run if RabbitMQ is needed and missing")
-	flag.IntVar(&o.rounds, "rounds", 5, "rounds to take the median of")
+	flag.StringVar(&o.installer, "installer", "", "the path of scripts/ensure-peer.sh, to run if a peer's server is needed and missing")
+	flag.IntVar(&o.rounds, "rounds", 0, "rounds to take the median of (default 5, and fewer for the slowest cases)")
+	flag.Float64Var(&o.scale, "scale", 1, "the fraction of each case's messages to use, for a smoke test")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, o)
+	var err error
+	switch {
+	case flag.Arg(0) == workerArgument:
+		err = runWorker(ctx)
+	case flag.NArg() > 0:
+		err = fmt.Errorf("unexpected argument %q: name cases with -cases", flag.Arg(0))
+	case o.from != "":
+		err = redraw(o.from, o.chart)
+	default:
+		err = run(ctx, o)
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -40,33 +52,15 @@ func main() {
 }
 
 func run(ctx context.Context, o options) (err error) {
-	cases, err := choose("case", o.cases, allCases, func(c benchCase) string { return c.name })
+	p, err := newPlan(o)
 	if err != nil {
 		return err
 	}
-	systems := []system{millrace}
-	if o.peers != "none" {
-		peers, err := choose("peer", o.peers, allPeers, func(s system) string { return s.name })
-		if err != nil {
-			return err
-		}
-		systems = append(systems, peers...)
-	}
-	if o.rounds < 1 {
-		return errors.New("-rounds must be at least 1")
-	}
-	db, err := startServer(ctx)
+	on, err := startServers(ctx, p.hosts(), o.installer)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.stop()) }()
-	on := servers{db: db}
-	if slices.ContainsFunc(systems, func(s system) bool { return s.onRabbit && slices.ContainsFunc(cases, s.runs) }) {
-		if on.rabbit, err = startRabbit(ctx, o.installer); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, on.rabbit.Stop()) }()
-	}
+	defer func() { err = errors.Join(err, on.stop()) }()
 	if o.profile != "" {
 		file, err := os.Create(o.profile)
 		if err != nil {
@@ -79,55 +73,42 @@ func run(ctx context.Context, o options) (err error) {
 		defer pprof.StopCPUProfile()
 	}
 
-	results, err := measureAll(ctx, on, cases, systems, o.rounds)
+	fmt.Println(on.describe())
+	if o.scale < 1 {
+		fmt.Printf("A smoke test, with %g of the messages\n", o.scale)
+	}
+	var all results
+	for _, g := range p.groups {
+		// Each group is printed and saved as it ends, so that a later failure loses nothing.
+		measured, failures := p.measure(ctx, on, g)
+		if err = errors.Join(err, failures); len(measured) > 0 {
+			all = append(all, measured...)
+			err = errors.Join(err, measured.print(os.Stdout), save(all.medians(), o))
+		}
+	}
+	return errors.Join(err, ctx.Err())
+}
+
+func save(medians []median, o options) (err error) {
+	if o.out != "" {
+		err = writeMedians(o.out, medians)
+	}
+	if panels := panelsOf(medians); o.chart != "" && len(panels) > 0 {
+		err = errors.Join(err, os.WriteFile(o.chart, drawChart(panels), 0o644))
+	}
+	return err
+}
+
+func redraw(from, chart string) error {
+	if chart == "" {
+		return errors.New("-from needs a -chart to draw")
+	}
+	medians, err := readMedians(from)
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\n%s; medians of %d rounds\n\n", db.description, o.rounds)
-	if err := results.print(os.Stdout); err != nil || o.out == "" {
-		return err
+	if len(panelsOf(medians)) == 0 {
+		return fmt.Errorf("%s has no throughput of a peer to draw", from)
 	}
-	return results.save(o.out)
-}
-
-// measureAll interleaves the systems, so that a slow spell of the machine falls on all alike.
-func measureAll(ctx context.Context, on servers, cases []benchCase, systems []system, rounds int) (results, error) {
-	var all results
-	for round := 1; round <= rounds; round++ {
-		for _, c := range cases {
-			for _, s := range systems {
-				if !s.runs(c) {
-					continue
-				}
-				rate, err := measure(ctx, on, c, s)
-				if err != nil {
-					return nil, fmt.Errorf("%s on %s: %w", c.name, s.name, err)
-				}
-				fmt.Fprintf(os.Stderr, "round %d  %-15s %-16s %8.0f/s\n", round, c.name, s.name, rate)
-				all.add(c, s.name, rate)
-			}
-		}
-	}
-	return all, nil
-}
-
-func choose[T any](what, list string, all []T, name func(T) string) ([]T, error) {
-	if list == "" {
-		return all, nil
-	}
-	var (
-		chosen []T
-		names  []string
-	)
-	for _, item := range all {
-		names = append(names, name(item))
-	}
-	for wanted := range strings.SplitSeq(list, ",") {
-		i := slices.Index(names, strings.TrimSpace(wanted))
-		if i < 0 {
-			return nil, fmt.Errorf("no %s %q: there are %s", what, wanted, strings.Join(names, ", "))
-		}
-		chosen = append(chosen, all[i])
-	}
-	return chosen, nil
+	return save(medians, options{chart: chart})
 }

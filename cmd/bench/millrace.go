@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"os"
 	"strconv"
 
 	"github.com/millrace-mq/millrace/broker"
@@ -21,7 +19,7 @@ type millraceSession struct {
 }
 
 func openMillrace(ctx context.Context, dsn string, w workload) (*millraceSession, error) {
-	b, err := broker.New(ctx, broker.Config{DSN: dsn, TraceAll: w.traced, Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))})
+	b, err := broker.New(ctx, broker.Config{DSN: dsn, TraceAll: w.traced, Logger: warnings})
 	if err != nil {
 		return nil, err
 	}

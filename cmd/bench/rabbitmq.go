@@ -2,9 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"os"
-	"os/exec"
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 
@@ -18,26 +15,13 @@ var rabbitTuning = []string{
 	"quorum_queue.commands_soft_limit = 1000",
 }
 
-// rabbitPeer has one durable queue of a type, on a single node.
-func rabbitPeer(queueType string) system {
-	return system{
-		name: "rabbitmq-" + queueType, only: []string{"end-to-end", "tcp", "amqp"}, onRabbit: true,
-		open: func(_ context.Context, url string, w workload) (session, error) {
-			return openAMQP(url, amqp091.Table{amqp091.QueueTypeArg: queueType}, w)
-		},
-	}
+func startRabbit(ctx context.Context) (*rabbitmq.Server, error) {
+	return rabbitmq.Start(ctx, rabbitTuning...)
 }
 
-// startRabbit runs the installer, if there is one, when RabbitMQ is missing.
-func startRabbit(ctx context.Context, installer string) (*rabbitmq.Server, error) {
-	server, err := rabbitmq.Start(ctx, rabbitTuning...)
-	if !errors.Is(err, rabbitmq.ErrNotInstalled) || installer == "" {
-		return server, err
+// rabbitQueue opens one durable queue of a type, on a single node.
+func rabbitQueue(queueType string) func(context.Context, string, workload) (session, error) {
+	return func(_ context.Context, url string, w workload) (session, error) {
+		return openAMQP(url, amqp091.Table{amqp091.QueueTypeArg: queueType}, w)
 	}
-	install := exec.CommandContext(ctx, installer, "rabbitmq")
-	install.Stdout, install.Stderr = os.Stderr, os.Stderr
-	if err := install.Run(); err != nil {
-		return nil, err
-	}
-	return rabbitmq.Start(ctx, rabbitTuning...)
 }

@@ -30,7 +30,7 @@ func openStock(_ context.Context, dsn string, w workload) (_ session, err error)
 		return nil, err
 	}
 	s.db.SetMaxIdleConns(callers + 2)
-	schema := wsql.DefaultMySQLSchema{SubscribeBatchSize: batchSize, GeneratePayloadType: func(string) string { return "BLOB" }}
+	schema := wsql.DefaultMySQLSchema{SubscribeBatchSize: batchSize, GeneratePayloadType: func(string) string { return "MEDIUMBLOB" }}
 	if s.publisher, err = wsql.NewPublisher(s.db, wsql.PublisherConfig{SchemaAdapter: schema}, nil); err != nil {
 		return nil, errors.Join(err, s.db.Close())
 	}

@@ -1,52 +1,70 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
+	"os"
 	"slices"
+	"time"
 )
 
 // system is Millrace or a peer.
 type system struct {
 	name string
-	// serial says that it handles one message at a time, whatever concurrency is asked for.
-	serial bool
-	// only, if set, names the cases that it runs.
-	only []string
-	// onRabbit systems open RabbitMQ's URL, and the others a new database's DSN.
-	onRabbit bool
-	open     func(ctx context.Context, address string, w workload) (session, error)
+	host host
+	open func(ctx context.Context, address string, w workload) (session, error)
 }
 
-func (s system) runs(c benchCase) bool {
-	switch {
-	case s.name == millrace.name:
-		return true
-	case s.only != nil:
-		return slices.Contains(s.only, c.name)
-	}
-	return !c.oursOnly && c.workload.via != overAMQP
-}
+func (s system) runs(c benchCase) bool { return s.name == ourName || slices.Contains(c.peers, s.name) }
 
-var (
-	millrace = system{name: "millrace", open: openOurs}
-	allPeers = []system{{name: "stock", serial: true, open: openStock}, rabbitPeer("quorum"), rabbitPeer("classic")}
+const (
+	ourName     = "millrace"
+	stockName   = "stock"
+	riverName   = "river"
+	quorumName  = "rabbitmq-quorum"
+	classicName = "rabbitmq-classic"
 )
 
-// workload says how messages are consumed.
+var (
+	millrace = system{name: ourName, open: openOurs}
+	allPeers = []system{
+		{name: stockName, open: openStock},
+		{name: riverName, host: onPostgres, open: openRiver},
+		{name: quorumName, host: onRabbit, open: rabbitQueue("quorum")},
+		{name: classicName, host: onRabbit, open: rabbitQueue("classic")},
+	}
+
+	// warnings is every system's logger.
+	warnings = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+)
+
+// workload says what the messages are, and how they are consumed.
 type workload struct {
 	handle   func(body []byte)
 	messages int
+	// bodyBytes is 0 for the default.
+	bodyBytes      int
+	incompressible bool
+	// delay is how long each handler takes.
+	delay time.Duration
 	// concurrency is 0 for the system's default.
 	concurrency int
 	// keys, if set, orders the messages under that many keys.
 	keys int
 	// stages is the length of the pipeline, if above 1.
 	stages int
+	// processes, if set, moves the handlers into that many worker processes.
+	processes int
+	// sparse messages come too far apart to be acked in bulk.
+	sparse bool
 	// traced records every message, and watched keeps a console open.
 	traced, watched bool
 	// via is how clients reach Millrace. A peer does the same work in its only way.
 	via transport
 }
+
+func (w workload) size() int { return cmp.Or(w.bodyBytes, defaultBodyBytes) }
 
 type transport int
 
@@ -57,13 +75,13 @@ const (
 	overAMQP
 )
 
-// session is one system with one empty, durable queue.
+// session is one system with one durable queue.
 type session interface {
 	// publish returns once the bodies are committed.
 	publish(ctx context.Context, bodies [][]byte) error
 	// consume starts handling messages, until close.
 	consume(ctx context.Context) error
-	// backlog counts the messages whose ack is not yet committed.
+	// backlog is called once every message has been handled. It is 0 when their acks are committed.
 	backlog(ctx context.Context) (int, error)
 	close() error
 }
