@@ -8,12 +8,13 @@ BENCHFLAGS ?=
 DURATION ?= 60s
 SEED ?=
 CHAOSFLAGS ?=
+FORCE =
 
-# The benchmarks are a module of their own, so that their peers stay out of users' builds.
-MODULES := . $(patsubst %/go.mod,%,$(wildcard cmd/bench/go.mod))
+# The benchmarks and the API check are modules of their own, so that what they need stays out of users' builds.
+MODULES := . $(patsubst %/go.mod,%,$(wildcard cmd/bench/go.mod scripts/compat/go.mod))
 
 .DEFAULT_GOAL := build
-.PHONY: build run test test-browser test-vitess test-interop lint bench chaos pair mysql
+.PHONY: build run test test-browser test-vitess test-interop lint compat compat-record bench chaos pair mysql
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
@@ -48,6 +49,12 @@ test-vitess:
 
 lint:
 	scripts/lint.sh $(MODULES)
+
+compat: mysql
+	cd scripts/compat && go test . && go run .
+
+compat-record: mysql
+	cd scripts/compat && go run . -record $(if $(filter 1,$(FORCE)),-force)
 
 bench: mysql
 	cd cmd/bench && go run . -cases "$(CASES)" -peers "$(PEERS)" -out ../../bench.json -installer ../../scripts/ensure-peer.sh $(BENCHFLAGS)
