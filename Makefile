@@ -51,7 +51,7 @@ lint:
 	scripts/lint.sh $(MODULES)
 
 compat: mysql
-	cd scripts/compat && go test . && go run .
+	cd scripts/compat && go test -vet=off . && go run .
 
 compat-record: mysql
 	cd scripts/compat && go run . -record $(if $(filter 1,$(FORCE)),-force)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-mq/millrace/broker"
 	"github.com/millrace-mq/millrace/pipelines/internal/probe"
+	"github.com/millrace-mq/millrace/pipelines/internal/timetable"
 )
 
 // host is what a running stage has of its Runner.
@@ -27,7 +28,7 @@ func (r *Runner) attach(p *probe.Probe, chores []chore) {
 	p.Chores = func(ctx context.Context) (next time.Time, err error) {
 		now := r.broker.Now()
 		for _, f := range r.flows {
-			next = sooner(next, nextTick(f, now))
+			next = timetable.Sooner(next, nextTick(f, now))
 		}
 		for _, c := range chores {
 			if _, err := c.pass(ctx); err != nil {

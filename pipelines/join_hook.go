@@ -3,7 +3,6 @@ package pipelines
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,57 +15,6 @@ import (
 // joinHook makes every change to a join, in the transaction that settles the message behind it. So
 // each happens once, and a batch costs a few statements however many notes it has.
 var joinHook = broker.NewHook(applyJoinNotes)
-
-type joinEvent int
-
-const (
-	// slotFilled brings a result or a failure.
-	slotFilled joinEvent = iota
-	joinOpened
-	// These two come with the ack of the join's own message.
-	joinRenewed
-	joinEnded
-	// joinDied comes with the death of its own message, if another join lies ahead.
-	joinDied
-)
-
-type joinNote struct {
-	join  *fanIn
-	event joinEvent
-	store.Slot
-	death death
-	// opens is the number of slots, if the note may start the join. A part may not: if its
-	// scatter is gone, that was cancelled or given up on.
-	opens    int
-	envelope store.Envelope
-	// message is the join's own message, whose ack this is.
-	message queue.ID
-	// trace names the span that the note comes from.
-	trace queue.Headers
-}
-
-// from completes a note of a delivery.
-func (n joinNote) from(d *broker.Delivery) joinNote {
-	n.trace = d.TraceHeaders()
-	return n
-}
-
-type death struct {
-	queue string
-	id    queue.ID
-	cause string
-}
-
-// joinChange is a locked join, and what a batch does to it.
-type joinChange struct {
-	*store.Join
-	join *fanIn
-	// before is the join as it was locked. Its Expected is 0 if it starts in this batch.
-	before          store.Join
-	renewed, mended bool
-	// trace is the latest note's: the join's next message descends from the branch that it waited for.
-	trace queue.Headers
-}
 
 // joinBatch is the work of one transaction on one stage's joins.
 type joinBatch struct {
@@ -191,111 +139,4 @@ func (b *joinBatch) fill(ctx context.Context, notes []joinNote) (order []*joinCh
 		}
 	}
 	return order, store.FillSlots(ctx, b.tx, b.queue, slots)
-}
-
-// take counts a slot, unless it is a repeat. A result is final, and a failure yields to a result.
-func (c *joinChange) take(note *joinNote, failed map[store.SlotKey]bool) (news bool) {
-	hadFailed, filled := failed[note.SlotKey]
-	if note.Index >= c.Expected || filled && (note.Failed || !hadFailed) {
-		return false
-	}
-	failed[note.SlotKey] = note.Failed
-	if note.Failed {
-		c.Failed++
-		note.Data = fmt.Appendf(nil, "%s in %q: %s", note.death.id, note.death.queue, note.death.cause)
-		return true
-	}
-	if hadFailed {
-		c.Failed, c.mended = c.Failed-1, true
-	}
-	c.Arrived, c.Bytes = c.Arrived+1, c.Bytes+len(note.Data)
-	return true
-}
-
-// outdated reports whether the join's message no longer says the right thing at the right time.
-func (c *joinChange) outdated() bool {
-	return c.MessageID == "" || c.renewed || c.mended || c.Failed > 0 && c.before.Failed == 0 || c.Quiet() && !c.before.Quiet()
-}
-
-func (c *joinChange) waits() bool {
-	return !c.Complete() && (c.Failed == 0 || c.renewed && c.Failed == c.before.Failed)
-}
-
-// announce replaces the messages that are outdated, and saves or deletes each join.
-func (b *joinBatch) announce(ctx context.Context, changes []*joinChange) error {
-	var (
-		outdated []*joinChange
-		old      []queue.ID
-		small    []string
-	)
-	for _, c := range changes {
-		if c.Expected == 0 || !c.outdated() {
-			continue
-		}
-		outdated = append(outdated, c)
-		if c.MessageID != "" {
-			old = append(old, c.MessageID)
-		}
-		// Its deadline may have passed while a branch lay dead.
-		if c.DeadlineAt == 0 || c.renewed || c.mended {
-			c.DeadlineAt = b.tx.Now().Add(c.join.deadline()).UnixMicro()
-		}
-		if packs(c.Join) {
-			small = append(small, c.Token)
-		}
-	}
-	if err := b.tx.Cancel(ctx, old...); err != nil {
-		return err
-	}
-	packed, err := store.ReadSmallJoins(ctx, b.tx, b.queue, small)
-	if err != nil {
-		return err
-	}
-	if err = b.publish(ctx, outdated, packed); errors.Is(err, queue.ErrTooLarge) {
-		// The broker's limit on bodies is set very low. Nothing was published.
-		clear(packed)
-		err = b.publish(ctx, outdated, packed)
-	}
-	if err != nil {
-		return err
-	}
-	return b.save(ctx, changes, packed)
-}
-
-func (b *joinBatch) publish(ctx context.Context, changes []*joinChange, packed map[string][][]byte) error {
-	died, err := b.markedDeaths(ctx, changes)
-	if err != nil {
-		return err
-	}
-	messages := make([]queue.Message, len(changes))
-	for i, c := range changes {
-		messages[i] = c.join.message(c.Join, c.waits(), packed[c.Token])
-		maps.Copy(messages[i].Headers, c.trace)
-		if died[c.deathMark()] {
-			messages[i].Headers[diedHeader] = queue.String("true")
-		}
-	}
-	ids, err := b.tx.Publish(ctx, messages...)
-	for i, id := range ids {
-		changes[i].MessageID = id
-	}
-	return err
-}
-
-func (b *joinBatch) save(ctx context.Context, changes []*joinChange, packed map[string][][]byte) error {
-	var (
-		over []string
-		rest []*store.Join
-	)
-	for _, c := range changes {
-		if c.Expected == 0 || packed[c.Token] != nil {
-			over = append(over, c.Token)
-		} else if *c.Join != c.before {
-			rest = append(rest, c.Join)
-		}
-	}
-	if err := store.DeleteJoins(ctx, b.tx, b.queue, over); err != nil {
-		return err
-	}
-	return store.SaveJoins(ctx, b.tx, rest)
 }

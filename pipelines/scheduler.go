@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-mq/millrace/broker"
 	"github.com/millrace-mq/millrace/broker/queue"
 	"github.com/millrace-mq/millrace/pipelines/internal/store"
+	"github.com/millrace-mq/millrace/pipelines/internal/timetable"
 )
 
 const (
@@ -84,7 +85,7 @@ func (s *scheduler) pass(ctx context.Context) (next time.Time, err error) {
 				"flow", s.flow.name, "schedule", one.name, "in_force", row.Timetable, "here", one.timetable.String())
 		}
 	}
-	return sooner(now.Add(scheduleBeat), nextTick(s.flow, now)), join(failures...)
+	return timetable.Sooner(now.Add(scheduleBeat), nextTick(s.flow, now)), join(failures...)
 }
 
 // needsTurn reports whether this process has anything to write to the row.
@@ -144,15 +145,7 @@ func (s *schedule) due(after, now time.Time) ([]queue.Message, error) {
 // nextTick returns the first tick of any of a flow's schedules after a time, or zero.
 func nextTick(flow *Flow, after time.Time) (first time.Time) {
 	for _, s := range flow.schedules {
-		first = sooner(first, s.timetable.Next(after))
+		first = timetable.Sooner(first, s.timetable.Next(after))
 	}
 	return first
-}
-
-// sooner returns the earlier of two times, of which zero is never.
-func sooner(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

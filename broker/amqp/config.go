@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"strings"
 	"time"
+
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 )
 
 // DefaultAddr is where a Server listens unless told otherwise.
@@ -67,11 +68,11 @@ func (c Config) Validate() error {
 		problem = "choose how clients are authenticated: set Config.Token, Accounts or both, or else Dev alone"
 	case badAddr != nil:
 		problem = fmt.Sprintf("the address %q is not HOST:PORT, like %s", c.Addr, DefaultAddr)
-	case c.Dev && !net.ParseIP(host).IsLoopback() && !strings.EqualFold(host, "localhost"):
+	case c.Dev && !frontend.IsLoopback(host):
 		problem = fmt.Sprintf("dev mode listens only on loopback, and %q is not; use a token or accounts to serve a network", c.Addr)
-	case strings.IndexFunc(c.Token, func(r rune) bool { return r < '!' || r > '~' }) >= 0:
+	case !frontend.IsPrintable(c.Token):
 		problem = "the token may hold only printable ASCII, with no space or line break"
-	case c.TLS != nil && c.TLS.GetCertificate == nil && c.TLS.GetConfigForClient == nil && len(c.TLS.Certificates) == 0:
+	case frontend.LacksCertificate(c.TLS):
 		problem = "Config.TLS has no certificate"
 	case c.Heartbeat < time.Second || c.Heartbeat > math.MaxUint16*time.Second:
 		problem = "Config.Heartbeat must be from 1 to 65,535 seconds"

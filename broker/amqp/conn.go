@@ -81,7 +81,7 @@ func newConn(s *Server, raw net.Conn) *conn {
 
 func (c *conn) serve(seat *frontend.Seat) {
 	defer c.raw.Close()
-	defer context.AfterFunc(c.server.serving, func() { c.end(errStopping) })()
+	defer context.AfterFunc(c.server.listener.Serving(), func() { c.end(errStopping) })()
 	defer c.finish()
 	defer c.survive()
 	if err := c.greet(seat); err != nil {

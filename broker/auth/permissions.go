@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/millrace-mq/millrace/broker/auth/internal/pattern"
+	"github.com/millrace-mq/millrace/broker/internal/pattern"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 

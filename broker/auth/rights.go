@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/millrace-mq/millrace/broker/auth/internal/pattern"
+	"github.com/millrace-mq/millrace/broker/internal/pattern"
 	"github.com/millrace-mq/millrace/broker/internal/record"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
@@ -48,29 +48,21 @@ func (r *rights) has(need right, name string) bool {
 	}
 	switch need {
 	case configure:
-		return covers(r.configure, name)
+		return r.configure.Grants(name)
 	case write:
-		return covers(r.write, name)
+		return r.write.Grants(name)
 	case read:
-		return covers(r.read, name)
+		return r.read.Grants(name)
 	case look:
-		return covers(r.look, name)
+		return r.look.Grants(name)
 	case writeOrConfigure:
-		return covers(r.write, name) || covers(r.configure, name)
+		return r.write.Grants(name) || r.configure.Grants(name)
 	case writeOrRead:
-		return covers(r.write, name) || covers(r.read, name)
+		return r.write.Grants(name) || r.read.Grants(name)
 	case see:
-		return covers(r.look, name) || covers(r.write, name) || covers(r.configure, name)
+		return r.look.Grants(name) || r.write.Grants(name) || r.configure.Grants(name)
 	}
 	return false
-}
-
-// covers keeps a pattern such as "a*" from granting every queue or topic by accident.
-func covers(set pattern.Set, name string) bool {
-	if name == queue.DefaultExchange || name == queue.TopicExchange {
-		return set.CoversOnPurpose("amq.", name)
-	}
-	return set.Covers(name)
 }
 
 // movesMessages reports whether there is anything that these rights may publish or consume.

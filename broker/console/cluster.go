@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/millrace-mq/millrace/broker/auth"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -68,19 +67,4 @@ func resumeNode(v *visit) error {
 
 func closeConnection(v *visit) error {
 	return v.doneUnless(v.session.CloseConnection(v.ctx, v.Query("id")), v.URL("/cluster"), "The connection closes within a few seconds. What it holds is requeued.")
-}
-
-func auditPage(v *visit) error {
-	entries, err := v.session.Audit(v.ctx, v.Query("before"), pageSize+1)
-	if err != nil {
-		return err
-	}
-	page := struct {
-		Entries []auth.AuditEntry
-		Older   string
-	}{Entries: entries}
-	if len(entries) > pageSize {
-		page.Entries, page.Older = entries[:pageSize], entries[pageSize-1].ID
-	}
-	return v.render("audit", "Audit log", page)
 }

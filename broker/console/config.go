@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 )
 
 // DefaultAddr is where a Server listens unless told otherwise.
@@ -55,20 +57,20 @@ func (c Config) Validate() error {
 	case c.Dev && c.ExternalAuth, c.hasLogin() == (c.Dev || c.ExternalAuth):
 		return errors.New("console: choose how people are authenticated: set exactly one of Config.Token, Dev and ExternalAuth; " +
 			"Accounts may replace Token or join it")
-	case strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case !frontend.IsPrintable(c.Token):
 		return errors.New("console: the token may hold only printable ASCII, with no space or line break")
 	case !plainPath.MatchString(prefix) || prefix != "" && prefix != path.Clean(prefix):
 		return fmt.Errorf("console: Config.Prefix is %q: use a path like /millrace, of letters, digits and . _ ~ -", c.Prefix)
 	case c.LoginLifetime < 0:
 		return errors.New("console: Config.LoginLifetime cannot be negative")
-	case c.TLS != nil && len(c.TLS.Certificates) == 0 && c.TLS.GetCertificate == nil && c.TLS.GetConfigForClient == nil:
+	case frontend.LacksCertificate(c.TLS):
 		return errors.New("console: Config.TLS has no certificate")
 	}
 	host, _, err := net.SplitHostPort(cmp.Or(c.Addr, DefaultAddr))
 	if err != nil {
 		return fmt.Errorf("console: the address %q is not HOST:PORT, like %s", c.Addr, DefaultAddr)
 	}
-	if c.Dev && !isLoopback(host) {
+	if c.Dev && !frontend.IsLoopback(host) {
 		return fmt.Errorf("console: dev mode listens only on loopback, and %q is not; use accounts or a token to serve a network", c.Addr)
 	}
 	return nil

@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/millrace-mq/millrace/broker/auth"
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -26,13 +26,6 @@ const (
 )
 
 func hostOf(address string) string { return (&url.URL{Host: address}).Hostname() }
-
-func isLoopback(host string) bool {
-	if ip, err := netip.ParseAddr(host); err == nil {
-		return ip.IsLoopback()
-	}
-	return strings.EqualFold(host, "localhost")
-}
 
 func (v *visit) changes() bool { return v.r.Method != http.MethodGet && v.r.Method != http.MethodHead }
 
@@ -48,9 +41,9 @@ func (v *visit) checkOrigin() error {
 	_, overUnixSocket := v.ctx.Value(http.LocalAddrContextKey).(*net.UnixAddr)
 	origin := v.r.Header.Get("Origin")
 	switch page, err := url.Parse(origin); {
-	case !overUnixSocket && !isLoopback(v.remote()):
+	case !overUnixSocket && !frontend.IsLoopback(v.remote()):
 		return forbidden("dev mode serves only this machine; use accounts or a token to serve others")
-	case !isLoopback(hostOf(v.r.Host)): // A page can point its own domain at 127.0.0.1.
+	case !frontend.IsLoopback(hostOf(v.r.Host)): // A page can point its own domain at 127.0.0.1.
 		return forbidden("dev mode serves only localhost and loopback addresses, not the host %.80q", v.r.Host)
 	case origin != "" && (err != nil || !strings.EqualFold(page.Host, v.r.Host)):
 		return forbidden("dev mode refuses requests from the foreign origin %.80q", origin)

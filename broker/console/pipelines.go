@@ -110,19 +110,3 @@ func (f *flow) draw() {
 		e.Path, e.Active = drawing.Paths[i], sends && (to == nil && from != nil || to != nil && to.Recent.Published > 0)
 	}
 }
-
-func schedulesPage(v *visit) error {
-	schedules, err := v.session.Schedules(v.ctx)
-	if err != nil {
-		return err
-	}
-	type row struct {
-		queue.Schedule
-		Overdue bool
-	}
-	rows := make([]row, len(schedules))
-	for i, s := range schedules {
-		rows[i] = row{s, !s.NextAt.IsZero() && v.Now.Sub(s.NextAt) > longWait}
-	}
-	return v.renderLive("schedules", "Schedules", paginate(v, rows))
-}

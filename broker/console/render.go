@@ -2,9 +2,7 @@ package console
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"embed"
-	"encoding/hex"
 	"fmt"
 	"html/template"
 	"net/http"
@@ -16,16 +14,8 @@ import (
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
-var (
-	//go:embed templates
-	templateFiles embed.FS
-	//go:embed assets/console.css
-	stylesheet []byte
-	//go:embed assets/console.js
-	script []byte
-	//go:embed assets/icon.svg
-	icon []byte
-)
+//go:embed templates
+var templateFiles embed.FS
 
 var templates = sync.OnceValues(func() (*template.Template, error) {
 	return template.New("").Funcs(template.FuncMap{
@@ -71,36 +61,4 @@ func (v *visit) write(contentType string, body []byte) {
 	v.w.Header().Set("Content-Type", contentType)
 	v.w.WriteHeader(v.status)
 	_, _ = v.w.Write(body) // Nobody is left to tell.
-}
-
-type asset struct {
-	contentType, version string
-	content              []byte
-}
-
-var assets = sync.OnceValue(func() map[string]asset {
-	of := func(contentType string, content []byte) asset {
-		sum := sha256.Sum256(content)
-		return asset{contentType, hex.EncodeToString(sum[:6]), content}
-	}
-	return map[string]asset{
-		"/assets/console.css": of("text/css; charset=utf-8", stylesheet),
-		"/assets/console.js":  of("text/javascript; charset=utf-8", script),
-		"/assets/icon.svg":    of("image/svg+xml", icon),
-	}
-})
-
-func (a asset) serve(w http.ResponseWriter, r *http.Request) {
-	// During an upgrade, an older node must not answer for ever in a newer one's name.
-	if r.URL.Query().Get("v") == a.version {
-		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
-	}
-	w.Header().Set("Content-Type", a.contentType)
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(a.content))
-}
-
-// Asset links to an embedded file.
-func (v *visit) Asset(name string) string {
-	path := "/assets/" + name
-	return v.Bare(path) + "?v=" + assets()[path].version
 }

@@ -1,10 +1,8 @@
 package console
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/millrace-mq/millrace/broker/auth"
+	"github.com/millrace-mq/millrace/broker/internal/pattern"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -43,26 +41,4 @@ func (v *visit) MayLook(name string) bool { return covers(v.permissions.Read, na
 // MayTake reports whether the caller may redrive or remove a queue's messages.
 func (v *visit) MayTake(name string) bool { return v.Who.Role != auth.ReadOnly && v.MayLook(name) }
 
-func covers(patterns []string, name string) bool {
-	special := name == queue.DefaultExchange || name == queue.TopicExchange
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if special && pattern != "*" && !strings.HasPrefix(pattern, "amq.") {
-			return false
-		}
-		stem, family := strings.CutSuffix(pattern, ".*")
-		return matches(pattern, name) || family && matches(stem, name)
-	})
-}
-
-// matches reads * as any run of bytes.
-func matches(pattern, name string) bool {
-	parts := strings.Split(pattern, "*")
-	rest, ok := strings.CutPrefix(name, parts[0])
-	if len(parts) == 1 {
-		return ok && rest == ""
-	}
-	for i := 1; ok && i < len(parts)-1; i++ {
-		_, rest, ok = strings.Cut(rest, parts[i])
-	}
-	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
-}
+func covers(patterns []string, name string) bool { return pattern.Compile(patterns).Grants(name) }

@@ -1,13 +1,11 @@
 package httpapi
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/millrace-mq/millrace/broker"
 	"github.com/millrace-mq/millrace/broker/queue"
+	"github.com/millrace-mq/millrace/scripts/transcript"
 )
 
 func TestUsers(t *testing.T) {
@@ -146,20 +145,9 @@ func TestContractsHoldOnlyInTheBrokersOwnTenant(t *testing.T) {
 	assert.NotContains(t, team.do("GET /openapi.json", "").is(200).body, "t.strict")
 }
 
-type lockedLog struct {
-	sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *lockedLog) Write(p []byte) (int, error) {
-	l.Lock()
-	defer l.Unlock()
-	return l.text.Write(p)
-}
-
 func TestSecretsReachNoLogAndNoError(t *testing.T) {
 	t.Parallel()
-	var log lockedLog
+	var log transcript.Text
 	s := newPlatformOn(t, newBroker(t, broker.Config{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))}), Config{})
 	app := s.application("shop", everything)
 	s.user("ops", "operator", "default", everything).do("PUT /v1/queues/q", "").is(201)
@@ -180,11 +168,9 @@ func TestSecretsReachNoLogAndNoError(t *testing.T) {
 	} {
 		seen.WriteString(r.body)
 	}
-	log.Lock()
-	defer log.Unlock()
-	require.Contains(t, log.text.String(), "serving HTTP")
+	require.Contains(t, log.String(), "serving HTTP")
 	for _, secret := range []string{testToken, testPassword, app.token, hash, guess, numeric} {
-		assert.NotContains(t, log.text.String()+seen.String(), secret)
+		assert.NotContains(t, log.String()+seen.String(), secret)
 	}
 }
 

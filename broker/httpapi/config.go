@@ -7,10 +7,9 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/millrace-mq/millrace/broker/httpapi/internal/gate"
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 	"github.com/millrace-mq/millrace/broker/metrics"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
@@ -83,11 +82,11 @@ func (c Config) Validate() error {
 	case choices != 1:
 		return errors.New("httpapi: choose how requests are authenticated: set exactly one of Config.Token, Dev and ExternalAuth; " +
 			"Accounts may replace Token or join it")
-	case strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case !frontend.IsPrintable(c.Token):
 		return errors.New("httpapi: the token may hold only printable ASCII, with no space or line break")
 	case c.Access < PublishOnly || c.Access > Administer:
 		return fmt.Errorf("httpapi: Config.Access is %d: use PublishOnly, Full or Administer", c.Access)
-	case c.TLS != nil && len(c.TLS.Certificates) == 0 && c.TLS.GetCertificate == nil && c.TLS.GetConfigForClient == nil:
+	case frontend.LacksCertificate(c.TLS):
 		return errors.New("httpapi: Config.TLS has no certificate")
 	case c.ClientTimeout < 0 || c.MaxBufferedBytes < 0 || c.Grace < 0:
 		return errors.New("httpapi: the client time-out, the cap on buffered bytes and the grace period cannot be negative")
@@ -97,7 +96,7 @@ func (c Config) Validate() error {
 		if err != nil {
 			return fmt.Errorf("httpapi: the address %q is not HOST:PORT, like %s", c.Addr, DefaultAddr)
 		}
-		if c.Dev && !gate.IsLoopback(host) {
+		if c.Dev && !frontend.IsLoopback(host) {
 			return fmt.Errorf("httpapi: dev mode listens only on loopback, and %q is not; use a token to serve a network", c.Addr)
 		}
 	}

@@ -9,19 +9,17 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"slices"
-	"strings"
 
 	"github.com/millrace-mq/millrace/broker/httpapi/internal/jsonfile"
 	"github.com/millrace-mq/millrace/broker/httpapi/internal/problem"
 	"github.com/millrace-mq/millrace/broker/httpapi/internal/shape"
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
 // enforceable leaves out a contract that cannot check a body, and one for a pattern.
 func enforceable(contract queue.Contract) bool {
-	return contract.Inspect != nil && contract.Topic != "" &&
-		!slices.ContainsFunc(strings.Split(contract.Topic, "."), func(word string) bool { return word == "*" || word == "#" })
+	return contract.Inspect != nil && contract.Topic != "" && !frontend.IsPattern(contract.Topic)
 }
 
 // inOwnTenant reports whether the program's contracts apply. Other tenants' topics only share their names.

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 	"github.com/millrace-mq/millrace/broker/metrics"
 )
 
@@ -39,7 +40,7 @@ func (h *Handler) addMetricsRoute(collector *metrics.Collector) {
 		unchecked: func(w http.ResponseWriter, r *http.Request) { h.expose(w, r, metrics.Down()) },
 	}, func(ctx context.Context, c *call, _ *none) (*rawReply, error) {
 		shown := []prometheus.Collector{collector.For(ctx, c.session)}
-		if metrics.SeesNode(c.session.Identity()) {
+		if frontend.SeesNode(c.session.Identity()) {
 			shown = append(shown, processCollectors()...)
 		}
 		return &rawReply{func(huma.Context) { h.expose(c.writer, c.request, shown...) }}, nil

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/millrace-mq/millrace/broker"
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 )
 
 const (
@@ -22,11 +22,9 @@ const (
 // Server serves the API on a listener of its own. It starts once.
 type Server struct {
 	handler *Handler
-	http    *http.Server
-	addr    net.Addr
+	http    *frontend.HTTPServer
 	// cancel ends the contexts of all requests.
 	cancel context.CancelFunc
-	done   chan struct{}
 	err    error
 }
 
@@ -40,7 +38,7 @@ func NewServer(b *broker.Broker, config Config) (*Server, error) {
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
 	requests, cancel := context.WithCancel(context.Background())
-	return &Server{handler: handler, cancel: cancel, done: make(chan struct{}), http: &http.Server{
+	return &Server{handler: handler, cancel: cancel, http: frontend.NewHTTPServer(&http.Server{
 		Handler:           handler,
 		TLSConfig:         config.TLS.Clone(),
 		Protocols:         &protocols,
@@ -50,44 +48,30 @@ func NewServer(b *broker.Broker, config Config) (*Server, error) {
 		// Room for the names' prefixes, so that it is the broker that refuses, with a clear error.
 		MaxHeaderBytes: 2*handler.limits.HeaderBytes + 16<<10,
 		ErrorLog:       slog.NewLogLogger(handler.logger.Handler(), slog.LevelWarn),
-	}}, nil
+	})}, nil
 }
 
 // Start listens, and serves in the background. The context covers only the start.
 func (s *Server) Start(ctx context.Context) error {
-	if s.addr != nil {
-		return errors.New("httpapi: the server has already been started")
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.handler.config.Addr)
+	url, err := s.http.Start(ctx, s.handler.config.Addr, func(err error) { s.err = fmt.Errorf("httpapi: %w", err) })
 	if err != nil {
 		return fmt.Errorf("httpapi: %w", err)
 	}
-	s.addr = listener.Addr()
-	scheme, serve := "http", s.http.Serve
-	if s.http.TLSConfig != nil {
-		scheme, serve = "https", func(l net.Listener) error { return s.http.ServeTLS(l, "", "") }
-	}
-	s.handler.logger.InfoContext(ctx, "serving HTTP", "url", scheme+"://"+s.addr.String())
-	go func() {
-		defer close(s.done)
-		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			s.err = fmt.Errorf("httpapi: %w", err)
-		}
-	}()
+	s.handler.logger.InfoContext(ctx, "serving HTTP", "url", url)
 	return nil
 }
 
 // Addr is the address that a started server listens on.
-func (s *Server) Addr() net.Addr { return s.addr }
+func (s *Server) Addr() net.Addr { return s.http.Addr() }
 
 // Done is closed when a started server takes no more connections. If Stop was not the cause, Stop returns it.
-func (s *Server) Done() <-chan struct{} { return s.done }
+func (s *Server) Done() <-chan struct{} { return s.http.Done() }
 
 // Stop closes the listener, ends long polls, and lets other requests finish for Config.Grace. Then,
 // or when ctx ends, it cancels them and closes their connections. A second Stop is harmless.
 func (s *Server) Stop(ctx context.Context) error {
 	defer s.cancel()
-	if s.addr == nil {
+	if s.Addr() == nil {
 		return nil
 	}
 	s.handler.Drain()
@@ -95,10 +79,8 @@ func (s *Server) Stop(ctx context.Context) error {
 	defer time.AfterFunc(grace, s.cancel).Stop()
 	ctx, cancel := context.WithTimeout(ctx, grace+lastWords)
 	defer cancel()
-	if s.http.Shutdown(ctx) != nil {
+	if !s.http.Stop(ctx) {
 		s.handler.logger.WarnContext(ctx, "closing HTTP connections whose requests did not finish in time")
-		_ = s.http.Close() // It can only report the listener, which is closed already.
 	}
-	<-s.done
 	return s.err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace-mq/millrace/broker"
 	"github.com/millrace-mq/millrace/broker/auth"
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -63,8 +64,8 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	(&scrape{c, context.Background(), unfiltered{c.broker}, c.whole, true}).Collect(out)
 }
 
-// For returns a collector for one request. It has the queues that the session may see and, only if
-// SeesNode, the series of the node and its database.
+// For returns a collector for one request. It has the queues that the session may see and, for an
+// administrator or a caller with no account, the series of the node and its database.
 func (c *Collector) For(ctx context.Context, session *auth.Session) prometheus.Collector {
 	key := scraper{session.Identity().String(), session.TenantName()}
 	r, known := c.scrapers.Get(key)
@@ -72,13 +73,7 @@ func (c *Collector) For(ctx context.Context, session *auth.Session) prometheus.C
 		r = newRoster(c.maxQueues)
 		c.scrapers.Add(key, r)
 	}
-	return &scrape{c, ctx, session, r, SeesNode(session.Identity())}
-}
-
-// SeesNode reports whether figures about the whole node are a caller's to see: an administrator's,
-// or those of whoever got in without an account.
-func SeesNode(id auth.Identity) bool {
-	return id.Role == auth.Administrator || id.User == "" && id.App == ""
+	return &scrape{c, ctx, session, r, frontend.SeesNode(session.Identity())}
 }
 
 // source is where a scrape learns of queues.

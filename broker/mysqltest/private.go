@@ -11,7 +11,7 @@ import (
 )
 
 // A Server belongs to one test, which may kill, restart and reconfigure it. Its methods fail the
-// test on error, so call them from the test's own goroutine; Kill, DSN and PID are safe in any.
+// test on error, so call them from the test's own goroutine; Kill and DSN are safe in any.
 type Server struct {
 	t     testing.TB
 	dir   string
@@ -50,9 +50,6 @@ func PrivateServer(t testing.TB, extraFlags ...string) *Server {
 
 // DSN is the address of the server's database. It stays the same across restarts.
 func (s *Server) DSN() string { return s.latest().DSN() }
-
-// PID is the process id of the server's latest run.
-func (s *Server) PID() int { return s.latest().PID() }
 
 // Kill ends the server as a crash would, and returns when it is gone.
 func (s *Server) Kill() { s.latest().Kill() }

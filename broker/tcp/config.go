@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
-	"strings"
 	"time"
 
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -61,9 +60,9 @@ func (c Config) Validate() error {
 	switch {
 	case c.Dev == (c.Token != "" || c.Accounts):
 		return errors.New("tcp: choose how clients are authenticated: set Config.Token, Accounts or both, or else Dev alone")
-	case strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case !frontend.IsPrintable(c.Token):
 		return errors.New("tcp: the token may hold only printable ASCII, with no space or line break")
-	case c.TLS != nil && len(c.TLS.Certificates) == 0 && c.TLS.GetCertificate == nil && c.TLS.GetConfigForClient == nil:
+	case frontend.LacksCertificate(c.TLS):
 		return errors.New("tcp: Config.TLS has no certificate")
 	case min(c.Grace, c.LoginTimeout, c.ClientTimeout) < 0:
 		return errors.New("tcp: Config.Grace, LoginTimeout and ClientTimeout cannot be negative")
@@ -75,15 +74,10 @@ func (c Config) Validate() error {
 	if err != nil {
 		return fmt.Errorf("tcp: the address %q is not HOST:PORT, like %s", c.Addr, DefaultAddr)
 	}
-	if c.Dev && !isLoopback(host) && !strings.EqualFold(host, "localhost") {
+	if c.Dev && !frontend.IsLoopback(host) {
 		return fmt.Errorf("tcp: dev mode listens only on loopback, and %q is not; use a token or accounts to serve a network", c.Addr)
 	}
 	return nil
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback()
 }
 
 func (c Config) withDefaults(limits queue.Limits) Config {

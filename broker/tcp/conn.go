@@ -74,7 +74,7 @@ func newConn(s *Server, raw net.Conn) *conn {
 	c.in.init(c)
 	c.out.conn = c
 	c.unwatch = append(c.unwatch,
-		context.AfterFunc(s.serving, func() { c.close(errStopping, s.config.Grace) }),
+		context.AfterFunc(s.listener.Serving(), func() { c.close(errStopping, s.config.Grace) }),
 		context.AfterFunc(s.tolerant, func() { _ = raw.Close() }))
 	return c
 }

@@ -2,7 +2,6 @@ package tcp
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"log/slog"
 	"net"
@@ -18,6 +17,7 @@ import (
 	"github.com/millrace-mq/millrace/broker/internal/frame"
 	"github.com/millrace-mq/millrace/broker/mysqltest"
 	"github.com/millrace-mq/millrace/broker/queue"
+	"github.com/millrace-mq/millrace/scripts/transcript"
 )
 
 const (
@@ -32,30 +32,13 @@ type site struct {
 	t      *testing.T
 	broker *broker.Broker
 	server *Server
-	log    *logBook
-}
-
-type logBook struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *logBook) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *logBook) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
+	log    *transcript.Text
 }
 
 func newSite(t *testing.T, config Config) *site { return siteOn(t, mysqltest.DSN(t), config) }
 
 func siteOn(t *testing.T, dsn string, config Config) *site {
-	s := &site{t: t, log: &logBook{}}
+	s := &site{t: t, log: &transcript.Text{}}
 	var err error
 	s.broker, err = broker.New(t.Context(), broker.Config{
 		DSN: dsn, Lease: 10 * time.Minute,

@@ -107,7 +107,7 @@ func (c *conn) identify(ctx context.Context, login *frame.Login) (auth.Identity,
 	switch {
 	case !c.server.config.Dev:
 		return c.server.authority.Login(ctx, auth.Credentials{User: login.User, Secret: login.Secret, Remote: c.host})
-	case isLoopback(c.host):
+	case frontend.IsLoopback(c.host):
 		return c.server.authority.Trusted("dev", c.host), nil
 	default:
 		return auth.Identity{}, fmt.Errorf("%w: dev mode serves only this machine", queue.ErrForbidden)

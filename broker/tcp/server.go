@@ -4,11 +4,9 @@ package tcp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"sync"
 	"sync/atomic"
 
 	"github.com/millrace-mq/millrace/broker"
@@ -29,15 +27,13 @@ type Server struct {
 	frameBytes int
 	logger     *slog.Logger
 
-	listener net.Listener
+	listener *frontend.Listener
 	budget   budget
 	loggedIn atomic.Int64
 
-	// serving ends when Stop begins, and tolerant when Stop will wait no longer.
-	serving, tolerant context.Context
-	stop, force       context.CancelFunc
-	conns             sync.WaitGroup
-	done              chan struct{}
+	// tolerant ends when Stop will wait no longer.
+	tolerant context.Context
+	force    context.CancelFunc
 }
 
 // NewServer checks the settings, and makes a server that does not listen yet.
@@ -49,10 +45,9 @@ func NewServer(b *broker.Broker, config Config) (*Server, error) {
 	s := &Server{
 		broker: b, authority: auth.New(b, auth.Config{Token: config.Token, Accounts: config.Accounts}),
 		config: config.withDefaults(limits), limits: limits, frameBytes: frameBytes(limits),
-		logger: b.Logger(), done: make(chan struct{}),
+		logger: b.Logger(), listener: frontend.NewListener(b.Logger()),
 	}
 	s.budget.limit = s.config.MaxBufferedBytes
-	s.serving, s.stop = context.WithCancel(context.Background())
 	s.tolerant, s.force = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -66,60 +61,33 @@ func frameBytes(limits queue.Limits) int {
 
 // Start listens, and serves in the background. The context covers only the start.
 func (s *Server) Start(ctx context.Context) error {
-	if s.listener != nil || s.serving.Err() != nil {
-		return errors.New("tcp: a server can be started only once")
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.config.Addr)
-	if err != nil {
+	if err := s.listener.Start(ctx, s.config.Addr, s.config.MaxPendingLogins, s.admit); err != nil {
 		return fmt.Errorf("tcp: %w", err)
 	}
-	s.listener = listener
-	s.logger.InfoContext(ctx, "serving TCP", "address", listener.Addr().String(), "tls", s.config.TLS != nil)
-	go s.accept()
+	s.logger.InfoContext(ctx, "serving TCP", "address", s.Addr().String(), "tls", s.config.TLS != nil)
 	return nil
 }
 
-func (s *Server) accept() {
-	defer close(s.done)
-	frontend.Accept(s.serving, s.listener, s.config.MaxPendingLogins, s.logger, s.admit)
-}
-
 func (s *Server) admit(socket net.Conn, seat *frontend.Seat) {
-	c := newConn(s, socket)
-	s.conns.Go(func() {
-		defer seat.Leave()
-		if c.greet(seat) {
-			// A new goroutine, so that an idle connection does not keep the stack that logging in grew.
-			s.conns.Go(c.serve)
-		} else {
-			c.finish()
-		}
-	})
+	defer seat.Leave()
+	if c := newConn(s, socket); c.greet(seat) {
+		// A new goroutine, so that an idle connection does not keep the stack that logging in grew.
+		s.listener.Go(c.serve)
+	} else {
+		c.finish()
+	}
 }
 
 // Addr is the address that a started server listens on.
-func (s *Server) Addr() net.Addr {
-	if s.listener == nil {
-		return nil
-	}
-	return s.listener.Addr()
-}
+func (s *Server) Addr() net.Addr { return s.listener.Addr() }
 
 // Done is closed when a started server takes no more connections.
-func (s *Server) Done() <-chan struct{} { return s.done }
+func (s *Server) Done() <-chan struct{} { return s.listener.Done() }
 
 // Stop closes the listener, ends consumers, pulls and calls, and lets the requests that were accepted
 // finish and be answered for Config.Grace. Then, or when ctx ends, it cancels them. It returns once every
 // connection is closed and its messages are requeued. A second Stop is harmless.
 func (s *Server) Stop(ctx context.Context) error {
-	s.stop()
-	defer s.force()
-	if s.listener == nil {
-		return nil
-	}
-	_ = s.listener.Close() // It fails only if it is closed already.
-	defer context.AfterFunc(ctx, s.force)()
-	<-s.done
-	s.conns.Wait()
+	s.listener.Stop(ctx, s.force)
 	return nil
 }

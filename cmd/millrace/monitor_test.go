@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-mq/millrace/broker/mysqltest"
 	"github.com/millrace-mq/millrace/cmd/millrace/internal/exit"
 	"github.com/millrace-mq/millrace/cmd/millrace/internal/screen"
+	"github.com/millrace-mq/millrace/scripts/transcript"
 )
 
 func TestTraceShowsAMessageThatIsGone(t *testing.T) {
@@ -39,7 +40,7 @@ func TestServeHasAConsoleUnlessToldOtherwise(t *testing.T) {
 
 func TestServeExportsSpansToTheCollectorThatIsNamed(t *testing.T) {
 	t.Parallel()
-	var received output
+	var received transcript.Text
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, "/v1/traces", r.URL.Path)
 		_, _ = io.Copy(&received, r.Body)

@@ -13,7 +13,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -22,6 +21,7 @@ import (
 
 	"github.com/millrace-mq/millrace/cmd/millrace/internal/exit"
 	"github.com/millrace-mq/millrace/cmd/millrace/internal/screen"
+	"github.com/millrace-mq/millrace/scripts/transcript"
 )
 
 const (
@@ -77,24 +77,7 @@ type process struct {
 	exited    chan struct{}
 	code      exit.Code
 
-	stdout, stderr output
-}
-
-type output struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (o *output) Write(data []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(data)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.String()
+	stdout, stderr transcript.Text
 }
 
 // start runs the binary, away from the repository and from the user's own settings.

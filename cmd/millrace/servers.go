@@ -46,7 +46,7 @@ func serve(ctx context.Context, b *broker.Broker, listeners []listener) (err err
 			failures[i] = s.Stop(context.WithoutCancel(ctx))
 		})
 	}
-	b.Logger().InfoContext(ctx, "ready", "version", version(), "node", b.NodeID())
+	b.Logger().InfoContext(ctx, "ready", "version", broker.Version(), "node", b.NodeID())
 	<-running.Done()
 	b.Logger().InfoContext(ctx, "shutting down")
 	return nil

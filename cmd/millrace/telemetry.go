@@ -16,6 +16,8 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/millrace-mq/millrace/broker"
 )
 
 // flushTime is how long the last spans have to reach the collector.
@@ -66,7 +68,7 @@ func exportSpans(ctx context.Context, logger *slog.Logger) (_ trace.TracerProvid
 }
 
 func newProvider(ctx context.Context, logger *slog.Logger) (*sdktrace.TracerProvider, error) {
-	about, err := resource.New(ctx, resource.WithAttributes(semconv.ServiceName("millrace"), semconv.ServiceVersion(version())),
+	about, err := resource.New(ctx, resource.WithAttributes(semconv.ServiceName("millrace"), semconv.ServiceVersion(broker.Version())),
 		resource.WithHost(), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
 		return nil, err

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
 	"net/http"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,37 +16,15 @@ import (
 	"github.com/millrace-mq/millrace/broker/client"
 	"github.com/millrace-mq/millrace/broker/mysqltest"
 	"github.com/millrace-mq/millrace/broker/queue"
+	"github.com/millrace-mq/millrace/scripts/transcript"
 )
 
 const patience = time.Minute
 
-// terminal is what the application has printed.
-type terminal struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (s *terminal) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *terminal) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
-
-func (s *terminal) await(t *testing.T, pattern string) {
-	t.Helper()
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Regexp(c, pattern, s.String()) }, patience, 20*time.Millisecond)
-}
-
-func open(t *testing.T, s settings) *terminal {
+func open(t *testing.T, s settings) *transcript.Text {
 	t.Helper()
 	s.httpAddr, s.tcpAddr, s.amqpAddr = "127.0.0.1:0", cmp.Or(s.tcpAddr, "127.0.0.1:0"), cmp.Or(s.amqpAddr, "127.0.0.1:0")
-	out, done := &terminal{}, make(chan struct{})
+	out, done := &transcript.Text{}, make(chan struct{})
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		defer close(done)
@@ -58,16 +34,16 @@ func open(t *testing.T, s settings) *terminal {
 		cancel()
 		<-done
 	})
-	out.await(t, "Press Ctrl-C")
+	out.Await(t, "Press Ctrl-C")
 	return out
 }
 
 var curlLine = regexp.MustCompile(`(?m)^  curl '?([^' \n]+)'?(?: -d '(.*)')?$`)
 
 // curl does what the one printed line that contains text would do, and returns the answer.
-func (s *terminal) curl(t *testing.T, text string) string {
+func curl(t *testing.T, out *transcript.Text, text string) string {
 	t.Helper()
-	for _, line := range curlLine.FindAllStringSubmatch(s.String(), -1) {
+	for _, line := range curlLine.FindAllStringSubmatch(out.String(), -1) {
 		if !strings.Contains(line[0], text) {
 			continue
 		}
@@ -96,7 +72,7 @@ func send(t *testing.T, request *http.Request) string {
 }
 
 // useTheSDK does what the tour's lines of Go do, at the address that they give.
-func useTheSDK(t *testing.T, out *terminal) {
+func useTheSDK(t *testing.T, out *transcript.Text) {
 	t.Helper()
 	addr := regexp.MustCompile(`Servers: \[\]string\{"(.+)"\}`).FindStringSubmatch(out.String())
 	require.NotNil(t, addr, "the tour names no TCP server")
@@ -119,26 +95,26 @@ func TestThePrintedTourWorks(t *testing.T) {
 	t.Parallel()
 	out := open(t, settings{dsn: mysqltest.DSN(t)})
 	for _, id := range []string{"A1", "B1", "C1", "R1", "D1", "E1", "URGENT"} {
-		out.curl(t, `"`+id+`"`)
+		curl(t, out, `"`+id+`"`)
 	}
-	assert.JSONEq(t, `{"cents":3600}`, out.curl(t, "/rpc/"))
+	assert.JSONEq(t, `{"cents":3600}`, curl(t, out, "/rpc/"))
 	useTheSDK(t, out)
 
-	out.await(t, `msg=charged order=A1 cents=1650 attempt=1`)
-	out.await(t, `msg=emailed order=A1`)
-	out.await(t, `msg=charged order=B1 cents=1200 attempt=2`)
-	out.await(t, `msg=shipped order=A1 .*tea-shelf mug-shelf`)
-	out.await(t, `msg=refunded order=R1 cents=2950 .*teapots are sold out`)
-	out.await(t, `msg=banked entries=`)
-	out.await(t, `msg=validated order=D1`)
-	out.await(t, `msg=shipped order=E5 priority=0`)
-	out.await(t, `msg=shipped order=URGENT priority=9`)
-	out.await(t, `msg="asked for a review" order=A1`)
-	out.await(t, `msg=charged order=T1 cents=3900 attempt=1`)
-	out.await(t, `msg=emailed order=T1`)
-	out.await(t, `msg=shipped order=T1 .*kettle-shelf`)
-	out.await(t, `msg="asked for a review" order=T1`)
-	for deadline := time.Now().Add(patience); !strings.Contains(out.curl(t, "state=dead"), `we do not sell \"piano\"`); {
+	out.Await(t, `msg=charged order=A1 cents=1650 attempt=1`)
+	out.Await(t, `msg=emailed order=A1`)
+	out.Await(t, `msg=charged order=B1 cents=1200 attempt=2`)
+	out.Await(t, `msg=shipped order=A1 .*tea-shelf mug-shelf`)
+	out.Await(t, `msg=refunded order=R1 cents=2950 .*teapots are sold out`)
+	out.Await(t, `msg=banked entries=`)
+	out.Await(t, `msg=validated order=D1`)
+	out.Await(t, `msg=shipped order=E5 priority=0`)
+	out.Await(t, `msg=shipped order=URGENT priority=9`)
+	out.Await(t, `msg="asked for a review" order=A1`)
+	out.Await(t, `msg=charged order=T1 cents=3900 attempt=1`)
+	out.Await(t, `msg=emailed order=T1`)
+	out.Await(t, `msg=shipped order=T1 .*kettle-shelf`)
+	out.Await(t, `msg="asked for a review" order=T1`)
+	for deadline := time.Now().Add(patience); !strings.Contains(curl(t, out, "state=dead"), `we do not sell \"piano\"`); {
 		require.True(t, time.Now().Before(deadline), "no dead letter")
 	}
 	assert.NotContains(t, out.String(), "order=C1")
@@ -149,6 +125,6 @@ func TestItRunsItsOwnMySQLWithoutADSN(t *testing.T) {
 	t.Parallel()
 	out := open(t, settings{dataDir: t.TempDir(), tcpAddr: off, amqpAddr: off})
 	assert.NotRegexp(t, "serving (TCP|AMQP)|over TCP|amqp-publish", out.String())
-	out.curl(t, `"A1"`)
-	out.await(t, `msg=emailed order=A1`)
+	curl(t, out, `"A1"`)
+	out.Await(t, `msg=emailed order=A1`)
 }

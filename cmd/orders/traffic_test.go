@@ -24,8 +24,8 @@ func TestTheConsoleFindsOrdersAmongQuietTraffic(t *testing.T) {
 			require.True(t, time.Now().Before(deadline), "%s lacks %q", path, text)
 		}
 	}
-	out.curl(t, `"A1"`)
-	out.curl(t, `"C1"`)
+	curl(t, out, `"A1"`)
+	curl(t, out, `"C1"`)
 	awaitPage("search?q=A1", "fulfil.ship")
 	awaitPage("search?q=C1", "fulfil.validate")
 	awaitPage("v1/queues/fulfil.validate/messages?state=dead", `"correlation_id":"`+regularPrefix)
@@ -34,6 +34,6 @@ func TestTheConsoleFindsOrdersAmongQuietTraffic(t *testing.T) {
 	awaitPage("v1/schedules", `"name":"closing"`)
 	awaitPage("v1/queues/fulfil.ship/consumers", `"name":"fulfil.ship"`)
 
-	out.await(t, `msg=shipped order=A1`)
+	out.Await(t, `msg=shipped order=A1`)
 	assert.NotRegexp(t, regularPrefix+`|gramophone|gateway is busy`, out.String())
 }

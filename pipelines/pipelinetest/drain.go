@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace-mq/millrace/pipelines/internal/store"
+	"github.com/millrace-mq/millrace/pipelines/internal/timetable"
 )
 
 // Drain returns once no message of any stage is running or due. What waits for a delay, a retry or
@@ -42,7 +43,7 @@ func (r *Rig) drain() time.Time {
 		next := r.upkeep()
 		load := r.awaitIdle(deadline)
 		if r.started() == before {
-			return earlier(next, load.Next)
+			return timetable.Sooner(next, load.Next)
 		}
 		if time.Now().After(deadline) {
 			r.must(fmt.Errorf("the flows are not drained after %s: background passes keep making work", r.patience))
@@ -56,7 +57,7 @@ func (r *Rig) upkeep() (nextTick time.Time) {
 	for _, p := range r.probes {
 		tick, err := p.Chores(r.t.Context())
 		r.must(err)
-		nextTick = earlier(nextTick, tick)
+		nextTick = timetable.Sooner(nextTick, tick)
 	}
 	return nextTick
 }
@@ -111,12 +112,4 @@ func (r *Rig) flush() {
 			batcher.Flush()
 		}
 	}
-}
-
-// earlier takes zero for never.
-func earlier(a, b time.Time) time.Time {
-	if b.IsZero() || !a.IsZero() && a.Before(b) {
-		return a
-	}
-	return b
 }

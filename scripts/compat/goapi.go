@@ -21,7 +21,7 @@ func listGoAPI(ctx context.Context, root string) ([]byte, error) {
 	}
 	exports, module := map[string]string{}, ""
 	for line := range strings.Lines(string(listing)) {
-		if f := strings.Split(strings.TrimSpace(line), "\t"); f[2] != "main" && !isInternal(f[0]) {
+		if f := strings.Split(strings.TrimSpace(line), "\t"); f[2] != "main" && isPublic(f[0], f[3]) {
 			exports[f[0]], module = f[1], f[3]
 		}
 	}
@@ -37,7 +37,10 @@ func listGoAPI(ctx context.Context, root string) ([]byte, error) {
 	return []byte(strings.Join(slices.Sorted(maps.Keys(s.facts)), "\n") + "\n"), nil
 }
 
-func isInternal(path string) bool { return strings.Contains(path+"/", "/internal/") }
+// isPublic leaves out scripts, whose packages serve only this repository's tests and benchmarks.
+func isPublic(path, module string) bool {
+	return !strings.Contains(path+"/", "/internal/") && !strings.HasPrefix(path, module+"/scripts/")
+}
 
 // goBreaks returns the facts that hold no longer. They are so worded that every break removes one.
 func goBreaks(recorded, current []byte) ([]string, error) {

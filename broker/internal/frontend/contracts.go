@@ -26,7 +26,7 @@ func (c Contracts) Apply(ctx context.Context, session *auth.Session, m *queue.Me
 	}
 	contract, ok := c.Broker.Contract(m.Topic)
 	// The broker refuses a body that is too large, so no codec need see it.
-	if !ok || contract.Inspect == nil || isPattern(m.Topic) || len(m.Body) > c.Broker.Limits().BodyBytes {
+	if !ok || contract.Inspect == nil || IsPattern(m.Topic) || len(m.Body) > c.Broker.Limits().BodyBytes {
 		return nil
 	}
 	// The program's code runs only for those who may publish, and its errors describe the topic.
@@ -43,7 +43,8 @@ func (c Contracts) Apply(ctx context.Context, session *auth.Session, m *queue.Me
 	return nil
 }
 
-func isPattern(topic string) bool {
+// IsPattern reports whether a topic has a wildcard, which leaves its contract without effect.
+func IsPattern(topic string) bool {
 	for word := range strings.SplitSeq(topic, ".") {
 		if word == "*" || word == "#" {
 			return true

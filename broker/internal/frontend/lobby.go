@@ -1,4 +1,3 @@
-// Package frontend has what the TCP and AMQP listeners share.
 package frontend
 
 import (

@@ -43,3 +43,11 @@ func (i interval) Between(after, until time.Time, keep int) (last []time.Time, c
 }
 
 func (i interval) String() string { return "every " + (time.Duration(i) * time.Millisecond).String() }
+
+// Sooner returns the earlier of two times, of which zero is never.
+func Sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

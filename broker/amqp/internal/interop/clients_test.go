@@ -8,13 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/millrace-mq/millrace/scripts/transcript"
 )
 
 const (
@@ -50,33 +51,10 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-// terminal is what a running program has printed.
-type terminal struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (s *terminal) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(p)
-}
-
-func (s *terminal) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
-
-func (s *terminal) await(t *testing.T, pattern string) {
-	t.Helper()
-	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Regexp(c, pattern, s.String()) }, programTimeout, 20*time.Millisecond)
-}
-
 // background runs a program until the test ends, when it must stop cleanly.
-func background(t *testing.T, cmd *exec.Cmd) *terminal {
+func background(t *testing.T, cmd *exec.Cmd) *transcript.Text {
 	t.Helper()
-	out := &terminal{}
+	out := &transcript.Text{}
 	cmd.Stdout, cmd.Stderr = out, out
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
@@ -93,7 +71,7 @@ func TestCeleryRunsTasksWithResultsCountdownsAndRetries(t *testing.T) {
 	addr := millraceAddr(t)
 	worker := background(t, program(t, addr, python, "-m", "celery", "--app", "celery_tasks", "worker",
 		"--concurrency", "2", "--hostname", "worker@test", "--loglevel", "info"))
-	worker.await(t, `worker@test ready`)
+	worker.Await(t, `worker@test ready`)
 	assert.JSONEq(t, `{
 		"sums": [0, 2, 4, 6, 8], "past_countdowns": 3, "waited": true, "retries": 2, "chain": 7,
 		"failure": "ValueError('no luck')", "ping": [{"worker@test": {"ok": "pong"}}]

@@ -21,13 +21,13 @@ func TestOutsideClientsUseTheExampleShop(t *testing.T) {
 	orders := program(t, "", binary, "-http", "off", "-tcp", "off", "-amqp", anyPort, "-traffic=false")
 	orders.Env = append(orders.Env, "MILLRACE_DSN="+mysqltest.DSN(t))
 	shop := background(t, orders)
-	shop.await(t, "Press Ctrl-C")
+	shop.Await(t, "Press Ctrl-C")
 
 	printed := regexp.MustCompile(`amqp-publish --url amqp://guest:guest@(\S+) .*`).FindStringSubmatch(shop.String())
 	require.NotNil(t, printed, "the tour has no line for amqp-publish")
 	line, addr := printed[0], printed[1]
 	output(t, program(t, addr, "sh", "-c", line))
-	shop.await(t, `msg=shipped order=Q1 .*tea-shelf`)
+	shop.Await(t, `msg=shipped order=Q1 .*tea-shelf`)
 
 	quote := func(cart string) string { return output(t, program(t, addr, python, "quote.py", cart)) }
 	assert.JSONEq(t, `{"correlation": "7", "error": null, "body": "{\"cents\":1650}"}`, quote(`{"items":["tea","mug"]}`))

@@ -45,11 +45,14 @@ func (s Set) Covers(name string) bool {
 	return slices.ContainsFunc(s, func(g glob) bool { return g.matches(name) })
 }
 
-// CoversOnPurpose is Covers by "*" or by a pattern that starts with prefix.
-func (s Set) CoversOnPurpose(prefix, name string) bool {
+// Grants is Covers, but keeps a pattern such as "a*" from granting every queue or topic by accident.
+func (s Set) Grants(name string) bool {
+	if name != queue.DefaultExchange && name != queue.TopicExchange {
+		return s.Covers(name)
+	}
 	return slices.ContainsFunc(s, func(g glob) bool {
 		everything := len(g) == 2 && g[0] == "" && g[1] == ""
-		return everything || strings.HasPrefix(g[0], prefix) && g.matches(name)
+		return everything || strings.HasPrefix(g[0], "amq.") && g.matches(name)
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/millrace-mq/millrace/broker/auth/internal/pattern"
+	"github.com/millrace-mq/millrace/broker/internal/pattern"
 )
 
 func FuzzCoversAgreesWithARegexp(f *testing.F) {

@@ -1,0 +1,37 @@
+package console
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const pageSize = 50
+
+// listing is one page of a list.
+type listing[T any] struct {
+	Rows            []T
+	From, To, Total int
+	Previous, Next  string
+}
+
+func paginate[T any](v *visit, all []T) listing[T] {
+	last := max((len(all)+pageSize-1)/pageSize, 1)
+	page, _ := strconv.Atoi(v.Query("page"))
+	page = min(max(page, 1), last)
+	from, to := (page-1)*pageSize, min(page*pageSize, len(all))
+	l := listing[T]{Rows: all[from:to], From: from + 1, To: to, Total: len(all)}
+	if page > 1 {
+		l.Previous = v.Here("page", strconv.Itoa(page-1))
+	}
+	if page < last {
+		l.Next = v.Here("page", strconv.Itoa(page+1))
+	}
+	return l
+}
+
+// filtered keeps the rows whose name holds the query's "filter", in any case.
+func filtered[T any](v *visit, all []T, name func(T) string) []T {
+	wanted := strings.ToLower(strings.TrimSpace(v.Query("filter")))
+	return slices.DeleteFunc(all, func(row T) bool { return !strings.Contains(strings.ToLower(name(row)), wanted) })
+}

@@ -1,0 +1,89 @@
+package pipelines
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/millrace-mq/millrace/broker/queue"
+	"github.com/millrace-mq/millrace/pipelines/internal/store"
+)
+
+// announce replaces the messages that are outdated, and saves or deletes each join.
+func (b *joinBatch) announce(ctx context.Context, changes []*joinChange) error {
+	var (
+		outdated []*joinChange
+		old      []queue.ID
+		small    []string
+	)
+	for _, c := range changes {
+		if c.Expected == 0 || !c.outdated() {
+			continue
+		}
+		outdated = append(outdated, c)
+		if c.MessageID != "" {
+			old = append(old, c.MessageID)
+		}
+		// Its deadline may have passed while a branch lay dead.
+		if c.DeadlineAt == 0 || c.renewed || c.mended {
+			c.DeadlineAt = b.tx.Now().Add(c.join.deadline()).UnixMicro()
+		}
+		if packs(c.Join) {
+			small = append(small, c.Token)
+		}
+	}
+	if err := b.tx.Cancel(ctx, old...); err != nil {
+		return err
+	}
+	packed, err := store.ReadSmallJoins(ctx, b.tx, b.queue, small)
+	if err != nil {
+		return err
+	}
+	if err = b.publish(ctx, outdated, packed); errors.Is(err, queue.ErrTooLarge) {
+		// The broker's limit on bodies is set very low. Nothing was published.
+		clear(packed)
+		err = b.publish(ctx, outdated, packed)
+	}
+	if err != nil {
+		return err
+	}
+	return b.save(ctx, changes, packed)
+}
+
+func (b *joinBatch) publish(ctx context.Context, changes []*joinChange, packed map[string][][]byte) error {
+	died, err := b.markedDeaths(ctx, changes)
+	if err != nil {
+		return err
+	}
+	messages := make([]queue.Message, len(changes))
+	for i, c := range changes {
+		messages[i] = c.join.message(c.Join, c.waits(), packed[c.Token])
+		maps.Copy(messages[i].Headers, c.trace)
+		if died[c.deathMark()] {
+			messages[i].Headers[diedHeader] = queue.String("true")
+		}
+	}
+	ids, err := b.tx.Publish(ctx, messages...)
+	for i, id := range ids {
+		changes[i].MessageID = id
+	}
+	return err
+}
+
+func (b *joinBatch) save(ctx context.Context, changes []*joinChange, packed map[string][][]byte) error {
+	var (
+		over []string
+		rest []*store.Join
+	)
+	for _, c := range changes {
+		if c.Expected == 0 || packed[c.Token] != nil {
+			over = append(over, c.Token)
+		} else if *c.Join != c.before {
+			rest = append(rest, c.Join)
+		}
+	}
+	if err := store.DeleteJoins(ctx, b.tx, b.queue, over); err != nil {
+		return err
+	}
+	return store.SaveJoins(ctx, b.tx, rest)
+}
