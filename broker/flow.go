@@ -110,8 +110,11 @@ func (f *flow) space(most int64) int {
 	if f.stalled || f.failing > 0 || int64(f.settling) > 2*most {
 		return 0
 	}
-	return max(f.ahead(most)+f.concurrency-f.running-len(f.buffer)-f.reserved, 0)
+	return max(f.ahead(most)+f.free(), 0)
 }
+
+// free is the slots that no message has or waits for. It is negative while some wait.
+func (f *flow) free() int { return f.concurrency - f.running - len(f.buffer) - f.reserved }
 
 // wanted is how many messages to claim now. It waits for the buffer to run half empty, so that
 // claims are few and large.
@@ -123,9 +126,10 @@ func (f *flow) wanted() int {
 }
 
 // reserve sets space aside for a hand-off, and counts that in pending so that a shutdown awaits it.
-func (f *flow) reserve(n int, onlyIfBrisk bool, pending *sync.WaitGroup) (ok bool) {
+// Producers' messages are taken only if they can start at once or go out briskly.
+func (f *flow) reserve(n int, fromProducers bool, pending *sync.WaitGroup) (ok bool) {
 	f.update(func() {
-		willing := f.prefetch && !onlyIfBrisk || (f.prefetch || f.remote) && f.brisk()
+		willing := f.prefetch && (!fromProducers || n <= f.free()) || (f.prefetch || f.remote) && f.brisk()
 		if ok = willing && !f.closed && n <= f.space(maxHandedOff); ok {
 			f.reserved += n
 			pending.Add(1)

@@ -10,14 +10,14 @@ import (
 
 // findTaker returns a subscription that has found its queue empty, has heard of nothing since, and
 // has room for n messages. Other processes' rows still wake it, so they are not starved.
-func (set *subscriptionSet) findTaker(queueID uint64, n int, onlyIfBrisk bool) *engine.Taker {
+func (set *subscriptionSet) findTaker(queueID uint64, n int, fromProducers bool) *engine.Taker {
 	set.mu.Lock()
 	defer set.mu.Unlock()
 	for s := range set.running {
 		if s.queue.ID != queueID || s.active.Err() != nil || s.broker.Draining() {
 			continue
 		}
-		if s.quiet() && s.flow.reserve(n, onlyIfBrisk, &s.held) {
+		if s.quiet() && s.flow.reserve(n, fromProducers, &s.held) {
 			return s.taker(n)
 		}
 	}

@@ -75,3 +75,25 @@ func TestHandOffNeitherStarvesOthersNorIgnoresAPause(t *testing.T) {
 	r.awaitCounts("out", queue.Counts{Ready: 1})
 	assert.Zero(t, ran.of("held"))
 }
+
+func TestAnIdleWorkerIsHandedWhatItsOwnProcessPublishes(t *testing.T) {
+	r := newRig(t)
+	r.declareAll("q")
+	proxy := faultproxy.New(t, r.dsn)
+	worker, ran := r.peer(via(proxy.DSN()), lease(time.Hour)), &tally{}
+	worker.work("q", broker.SubscriberConfig{}, ran.handle)
+	// The publisher is told that the outcome is unknown, and the message must not wait out its lease.
+	fault := proxy.DropReply(faultproxy.CommitAfter(leasedInsert))
+	var sent []string
+	eventually(t, "a publish is handed off", func() bool {
+		sent = numbers(len(sent) + 1)
+		err := worker.tryPublish(to("q", sent[len(sent)-1])...)
+		if err != nil {
+			require.ErrorIs(t, err, queue.ErrOutcomeUnknown)
+		}
+		r.awaitCounts("q", queue.Counts{})
+		return err != nil
+	})
+	fault.Wait()
+	ran.requireOnce(t, sent)
+}

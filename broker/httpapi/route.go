@@ -129,7 +129,7 @@ func (h *Handler) permit(n need) error {
 	case n == needAdminister && access < Administer:
 		return problem.Forbidden("this server does not allow administration over HTTP")
 	case n == needFull && access < Full:
-		return problem.Forbidden("this server only takes publishes, and the request needs full access")
+		return problem.Forbidden("this server only takes publishes, and the request needs full access: set httpapi.Config.Access to Full, or serve with --access full")
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ const maxRaces = 5
 // for producers, and longer for bare acks, whose commit nobody's work waits on.
 const (
 	busyItems                   = 8
-	publishLinger, publishItems = 4 * time.Millisecond, 30
+	publishLinger, publishItems = 4 * time.Millisecond, 32
 	ackLinger, ackItems         = 10 * time.Millisecond, 200
 )
 

@@ -33,7 +33,7 @@ type Config struct {
 	// OnReady hears, after a commit, the earliest due time of a queue's new claimable rows.
 	OnReady func(queueID uint64, due int64)
 	// FindTaker returns a consumer for new rows, or nil.
-	FindTaker func(queueID uint64, rows int, onlyIfBrisk bool) *Taker
+	FindTaker func(queueID uint64, rows int, fromProducers bool) *Taker
 }
 
 // Engine is safe for concurrent use.
