@@ -21,9 +21,11 @@ const (
 func (s *subscription) dispatch() {
 	stale := time.NewTicker(maxBuffered / 2)
 	defer stale.Stop()
+	waiters := make(crew)
+	defer close(waiters)
 	for s.active.Err() == nil {
 		if d := s.flow.next(); d != nil {
-			if verdict := s.deliver(d, stale.C); verdict != nil {
+			if verdict := s.deliver(d, stale.C, waiters); verdict != nil {
 				s.settle(d, *verdict, nil)
 				s.flow.finished(0)
 			}
@@ -61,7 +63,7 @@ func (s *subscription) open(d *Delivery, m *queue.Stored) *engine.Settle {
 }
 
 // deliver sends one message out, or returns how to settle it instead.
-func (s *subscription) deliver(d *Delivery, stale <-chan time.Time) *engine.Settle {
+func (s *subscription) deliver(d *Delivery, stale <-chan time.Time, waiters crew) *engine.Settle {
 	b, unused := s.broker, engine.Unused(d.row)
 	if verdict := s.open(d, &d.message); verdict != nil {
 		return verdict
@@ -77,7 +79,8 @@ func (s *subscription) deliver(d *Delivery, stale <-chan time.Time) *engine.Sett
 		return &unused
 	}
 	b.noteDeliveries(s.queue, s.cfg.Name, s.host, d)
-	go s.await(ctx, d, msg, time.Now())
+	began := time.Now()
+	waiters.run(func() { s.await(ctx, d, msg, began) })
 	return nil
 }
 

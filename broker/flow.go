@@ -129,7 +129,7 @@ func (f *flow) wanted() int {
 // Producers' messages are taken only if they can start at once or go out briskly.
 func (f *flow) reserve(n int, fromProducers bool, pending *sync.WaitGroup) (ok bool) {
 	f.update(func() {
-		willing := f.prefetch && (!fromProducers || n <= f.free()) || (f.prefetch || f.remote) && f.brisk()
+		willing := f.prefetch && !fromProducers || (f.prefetch || f.remote) && (n <= f.free() || f.brisk())
 		if ok = willing && !f.closed && n <= f.space(maxHandedOff); ok {
 			f.reserved += n
 			pending.Add(1)

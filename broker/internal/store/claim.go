@@ -128,14 +128,20 @@ func (c Conn) findCandidates(ctx context.Context, claim *Claim) (err error) {
 	return err
 }
 
-// claimSelect locks the first of the candidates that are still free.
-func (c Conn) claimSelect(claim *Claim) *statement {
+// claimSelect returns the statement that locks the first of the candidates that are still free, in c's transaction.
+func (c Conn) claimSelect(ctx context.Context, claim *Claim) (string, error) {
 	leases := make([]Lease, len(claim.candidates))
 	for i, key := range claim.candidates {
 		leases[i].Key = *key
 	}
-	return c.statement(selectRows + "FORCE INDEX (PRIMARY)").whereLeases(leases).sql(" AND lease_until <= ").int(claim.Now).
-		sql(" ORDER BY queue_id, lane, due_at, row_id LIMIT ").int(int64(claim.reach())).sql(" FOR UPDATE SKIP LOCKED")
+	// Not the spare ones, or a row that is left to other claims would be locked against them.
+	walked := min(len(leases), claim.reach())
+	mayWalk, err := c.lockEnds(ctx, leases[:walked])
+	if !mayWalk {
+		walked = 0
+	}
+	return c.statement(selectRows + "FORCE INDEX (PRIMARY)").whereWalking(leases, walked).sql(" AND lease_until <= ").int(claim.Now).
+		sql(" ORDER BY queue_id, lane, due_at, row_id LIMIT ").int(int64(claim.reach())).sql(" FOR UPDATE SKIP LOCKED").String(), err
 }
 
 // whereQueue starts a scan of a queue, or of one topic in it, on the index that fits.
@@ -186,7 +192,7 @@ func (c Conn) stamp(claim *Claim, rows []*Row) ([]Claimed, []*statement) {
 		if claim.Consumer == 0 {
 			s.sql(", receiver = ").text(claim.Receiver).sql(", receiver_host = ").text(claim.ReceiverHost)
 		}
-		statements = append(statements, s.whereLocked(chunk))
+		statements = append(statements, s.whereWalking(chunk, len(chunk)))
 	}
 	if claim.Counted && left.Messages != 0 {
 		statements = append(statements, c.addDepth(claim.Queue, left))
@@ -221,7 +227,11 @@ func (s *Store) ClaimOnce(ctx context.Context, claim *Claim) (claimed []Claimed,
 func (c Conn) lockEnough(ctx context.Context, claim Claim) (all []*Row, err error) {
 	claim.After = map[int64]Position{}
 	for len(claim.candidates) > 0 {
-		rows, err := query(ctx, c, rowTargets, c.claimSelect(&claim).String())
+		text, err := c.claimSelect(ctx, &claim)
+		if err != nil {
+			return nil, err
+		}
+		rows, err := query(ctx, c, rowTargets, text)
 		if all = append(all, rows...); err != nil || len(rows) == claim.Limit || claim.sawAll() {
 			return all, err
 		}

@@ -64,6 +64,7 @@ type claimAdapter struct {
 // claimRound is what one transaction has done so far.
 type claimRound struct {
 	tx        Conn
+	locking   string
 	claimed   []Claimed
 	last      *statement
 	stamped   bool
@@ -96,17 +97,19 @@ func (a *claimAdapter) BeginTx(ctx context.Context, _ *sql.TxOptions) (*sql.Tx, 
 		if err = throttle.open(ctx, a.round.tx, a.claim); err == nil {
 			err = find(a.round.tx)
 		}
-		if err != nil {
-			_ = tx.Rollback() // the first error says what happened
-			return nil, err
-		}
+	}
+	if err == nil {
+		a.round.locking, err = a.round.tx.claimSelect(ctx, a.claim)
+	}
+	if err != nil {
+		_ = tx.Rollback() // the first error says what happened
+		return nil, err
 	}
 	return tx, nil
 }
 
 func (a *claimAdapter) SelectQuery(string, string, wsql.OffsetsAdapter) wsql.Query {
-	s := a.store.claimSelect(a.claim)
-	return wsql.Query{Query: s.String(), Args: s.args}
+	return wsql.Query{Query: a.round.locking}
 }
 
 // UnmarshalMessage reads the whole result, since the Subscriber never checks how a result ended.

@@ -47,9 +47,7 @@ func leaseChunks(leases []Lease) [][]Lease {
 }
 
 // whereLeases names sorted rows of one queue, and checks the token of each that has one.
-func (s *statement) whereLeases(leases []Lease) *statement {
-	return s.whereOnly(leases[0].Queue).sql(" AND (").anyOf(leases).sql(")")
-}
+func (s *statement) whereLeases(leases []Lease) *statement { return s.whereWalking(leases, 0) }
 
 func (s *statement) anyOf(leases []Lease) *statement {
 	var groups [][]Lease

@@ -25,9 +25,23 @@ func stretches(leases []Lease) (long [][]Lease, rest []Lease) {
 	return long, rest
 }
 
-// whereLocked is whereLeases for rows of which this transaction has locked the last of each stretch.
-func (s *statement) whereLocked(leases []Lease) *statement {
-	long, rest := stretches(leases)
+// lockEnds tries to lock the last row of each stretch, without waiting, and reports whether it has them all.
+func (c Conn) lockEnds(ctx context.Context, chunks ...[]Lease) (bool, error) {
+	var ends []Lease
+	for _, chunk := range chunks {
+		long, _ := stretches(chunk)
+		for _, run := range long {
+			ends = append(ends, run[len(run)-1])
+		}
+	}
+	locked, err := c.held(ctx, ends, " FOR UPDATE SKIP LOCKED")
+	return len(locked) == len(ends), err
+}
+
+// whereWalking is whereLeases, but walks the stretches among the first so many, whose ends must be locked.
+func (s *statement) whereWalking(leases []Lease, walked int) *statement {
+	long, rest := stretches(leases[:walked])
+	rest = append(rest, leases[walked:]...)
 	s.whereOnly(leases[0].Queue).sql(" AND (").anyOf(rest)
 	for i, run := range long {
 		if i > 0 || len(rest) > 0 {
@@ -44,23 +58,16 @@ func (s *statement) whereLocked(leases []Lease) *statement {
 // Delete removes the rows that are still held, and returns how many those were. Call it in a transaction.
 func (c Conn) Delete(ctx context.Context, leases []Lease) (deleted int64, err error) {
 	chunks := leaseChunks(leases)
-	var ends []Lease
-	for _, chunk := range chunks {
-		long, _ := stretches(chunk)
-		for _, run := range long {
-			ends = append(ends, run[len(run)-1])
-		}
-	}
-	locked, err := c.held(ctx, ends, " FOR UPDATE SKIP LOCKED")
+	mayWalk, err := c.lockEnds(ctx, chunks...)
 	if err != nil {
 		return 0, err
 	}
-	where := (*statement).whereLeases
-	if len(locked) == len(ends) {
-		where = (*statement).whereLocked
-	}
 	for _, chunk := range chunks {
-		n, err := c.run(ctx, where(c.deleteByKey("mq_message"), chunk))
+		walked := 0
+		if mayWalk {
+			walked = len(chunk)
+		}
+		n, err := c.run(ctx, c.deleteByKey("mq_message").whereWalking(chunk, walked))
 		if err != nil {
 			return 0, err
 		}
