@@ -76,7 +76,7 @@ func New(ctx context.Context, cfg Config) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	row := store.Node{ID: store.Token(), Version: version(), StartedAt: s.Now()}
+	row := store.Node{ID: store.Token(), Version: Version(), StartedAt: s.Now()}
 	b := &Broker{core: &core{cfg: cfg, store: s, gate: newSoloGate()}, catalog: catalog.New(s, row.ID, cfg.Timeout).For(cfg.Tenant, 0)}
 	b.calls.starting, b.calls.byTenant = make(chan struct{}, 1), map[string]*subscription{}
 	if host, err := os.Hostname(); err == nil {
@@ -166,26 +166,3 @@ func (b *Broker) ClusterID() string { return b.store.ClusterID }
 
 // clip shortens text that is only shown, so that it fits its column.
 func clip(text string) string { return text[:min(len(text), queue.MaxNameBytes)] }
-
-// Stats are counts for this broker alone, since it started.
-type Stats struct {
-	// Unroutable counts the messages dropped under DropUnroutable.
-	Unroutable int64
-	// LeasesLost counts the deliveries whose result was refused, as they had passed to another consumer
-	// or been removed.
-	LeasesLost int64
-	// PendingCalls is the number of RPCs that now await a reply.
-	PendingCalls int
-	// DatabaseErrors counts the statements that failed, other than by losing a race for a lock.
-	DatabaseErrors int64
-	// TraceEventsLost counts the events that the database could not take in time.
-	TraceEventsLost int64
-}
-
-// Stats returns the broker's counts.
-func (b *Broker) Stats() Stats {
-	return Stats{
-		Unroutable: b.engine.Unroutable(), LeasesLost: b.leasesLost.Load(), PendingCalls: b.calls.pending(),
-		DatabaseErrors: b.store.Failures.Load(), TraceEventsLost: b.observer.Dropped.Load(),
-	}
-}

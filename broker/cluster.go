@@ -3,25 +3,12 @@ package broker
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strconv"
 
 	"github.com/millrace-mq/millrace/broker/internal/record"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
-
-// version is Millrace's, as the go command stamped it into this program.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if module.Path == "github.com/millrace-mq/millrace" && module.Version != "" {
-				return module.Version
-			}
-		}
-	}
-	return "(devel)"
-}
 
 func formatToken(id int64) string { return fmt.Sprintf("%016x", id) }
 

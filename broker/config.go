@@ -98,28 +98,6 @@ func (c Config) complete() (Config, error) {
 	return c, nil
 }
 
-func atLeast[T int | time.Duration](name string, value, least T) error {
-	if value < least {
-		return fmt.Errorf("%s is %v, and must be at least %v", name, value, least)
-	}
-	return nil
-}
-
-func atMost[T int | time.Duration](name string, value, most T) error {
-	if value > most {
-		return fmt.Errorf("%s is %v, and must be at most %v", name, value, most)
-	}
-	return nil
-}
-
-// invalid gives the problems of a call's arguments their kind. It returns nil if there are none.
-func invalid(problems ...error) error {
-	if err := errors.Join(problems...); err != nil {
-		return fmt.Errorf("%w: %w", queue.ErrInvalid, err)
-	}
-	return nil
-}
-
 func (c Config) forStore() store.Config {
 	return store.Config{
 		DSN: c.DSN, TLS: c.TLS, Logger: c.Logger, Timeout: c.Timeout, MaxConnections: c.MaxConnections,

@@ -120,9 +120,10 @@ func (k *Consumer) Next(ctx context.Context, most int) ([]queue.Stored, error) {
 }
 
 // take moves buffered messages to the channel. A suspect goes alone.
-func (k *Consumer) take(most int) (messages []queue.Stored) {
+func (k *Consumer) take(most int) []queue.Stored {
 	s := k.sub
-	var taken []*Delivery
+	expected := min(most, s.flow.buffered())
+	taken, messages := make([]*Delivery, 0, expected), make([]queue.Stored, 0, expected)
 	for bytes := 0; len(taken) < most && bytes < nextBytes; {
 		d := s.flow.shift(func(d *Delivery) bool {
 			return len(taken) == 0 || !taken[0].suspect() && !d.suspect() && s.gate.quiet.Load() == nil
@@ -130,13 +131,14 @@ func (k *Consumer) take(most int) (messages []queue.Stored) {
 		if d == nil {
 			break
 		}
-		var m queue.Stored
-		if verdict := s.open(d, &m); verdict != nil {
+		m := &d.message
+		if verdict := s.open(d, m); verdict != nil {
 			s.settle(d, *verdict, nil)
 			continue
 		}
 		m.Receipt, m.LeaseExpiresAt = record.FormatReceipt(d.row.Lease), record.Time(d.until.Load())
-		taken, messages, bytes = append(taken, d), append(messages, m), bytes+len(m.Body)+len(d.row.Headers)
+		taken, messages, bytes = append(taken, d), append(messages, *m), bytes+len(m.Body)+len(d.row.Headers)
+		*m = queue.Stored{} // the channel may hold the delivery for long
 	}
 	s.broker.noteDeliveries(s.queue, s.cfg.Name, s.host, taken...)
 	if !k.holder.add(taken, true) {

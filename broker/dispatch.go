@@ -7,6 +7,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace-mq/millrace/broker/internal/engine"
+	"github.com/millrace-mq/millrace/broker/internal/wmeta"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -68,7 +69,7 @@ func (s *subscription) deliver(d *Delivery, stale <-chan time.Time, waiters crew
 	if verdict := s.open(d, &d.message); verdict != nil {
 		return verdict
 	}
-	msg := toWatermill(&d.message)
+	msg := wmeta.ToWatermill(&d.message)
 	ctx, ok := d.begin(s.base, b.store.Now())
 	if !ok {
 		return &unused
@@ -160,7 +161,7 @@ func (s *subscription) interrupt(d *Delivery, msg *message.Message) {
 
 // delayAfterNack honours Watermill's DelayOnError middleware.
 func (s *subscription) delayAfterNack(msg *message.Message) time.Duration {
-	if at, _, err := delayOf(msg.Metadata); err == nil && !at.IsZero() {
+	if at, _, err := wmeta.Delay(msg.Metadata); err == nil && !at.IsZero() {
 		return max(at.Sub(s.broker.Now()), nackDelay)
 	}
 	return nackDelay

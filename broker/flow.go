@@ -182,6 +182,12 @@ func (f *flow) next() (d *Delivery) {
 // allow sets how many messages a remote consumer wants, which has no slots to wait for.
 func (f *flow) allow(n int) { f.update(func() { f.concurrency = n }) }
 
+func (f *flow) buffered() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.buffer)
+}
+
 // shift takes the next message for a remote consumer, if there is one and it suits.
 func (f *flow) shift(suits func(*Delivery) bool) (d *Delivery) {
 	f.mu.Lock()

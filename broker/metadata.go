@@ -1,9 +1,6 @@
 package broker
 
 import (
-	"context"
-	"time"
-
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/millrace-mq/millrace/broker/internal/wmeta"
@@ -23,36 +20,7 @@ const (
 	DelayedForKey   = wmeta.DelayedForKey
 )
 
-// Publisher returns the broker as a Watermill publisher. Each call publishes all of its messages
-// to a topic, or none. Closing it does nothing, since a Router closes its publishers early.
-func (b *Broker) Publisher() message.Publisher { return watermillPublisher{b} }
-
-type watermillPublisher struct{ broker *Broker }
-
-func (watermillPublisher) Close() error { return nil }
-
-func (p watermillPublisher) Publish(topic string, messages ...*message.Message) (err error) {
-	if len(messages) == 0 {
-		return nil
-	}
-	converted := make([]queue.Message, len(messages))
-	for i, msg := range messages {
-		if converted[i], err = FromWatermill(topic, msg); err != nil {
-			return err
-		}
-	}
-	// A forwarded message often carries the ended context of its delivery.
-	_, err = p.broker.Publish(context.WithoutCancel(messages[0].Context()), converted...)
-	return err
-}
-
 // FromWatermill converts a message as Publisher does. Its UUID becomes the MessageID.
 func FromWatermill(topic string, msg *message.Message) (queue.Message, error) {
 	return wmeta.FromWatermill(topic, msg)
 }
-
-func delayOf(metadata message.Metadata) (time.Time, time.Duration, error) {
-	return wmeta.Delay(metadata)
-}
-
-func toWatermill(m *queue.Stored) *message.Message { return wmeta.ToWatermill(m) }

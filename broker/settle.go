@@ -96,7 +96,7 @@ func (b *Broker) queueOf(ctx context.Context, lease store.Lease) (*routing.Queue
 
 func (b *Broker) settleReceipts(ctx context.Context, name string, settle engine.Settle, receipts []queue.Receipt) ([]queue.Receipt, error) {
 	return b.withLeases(ctx, name, receipts, func(leases []store.Lease) (lost []store.Lease, err error) {
-		op := &engine.Op{}
+		op := &engine.Op{Settles: make([]engine.Settle, 0, len(leases))}
 		for _, settle.Lease = range leases {
 			op.Settles = append(op.Settles, settle)
 		}
@@ -154,8 +154,7 @@ func (b *Broker) parseReceipts(receipts []queue.Receipt) ([]store.Lease, error) 
 	if limit := b.cfg.Limits.BatchMessages; len(receipts) > limit {
 		return nil, fmt.Errorf("%w: there are %d receipts, and the limit is %d", queue.ErrTooLarge, len(receipts), limit)
 	}
-	var leases []store.Lease
-	seen := map[store.Lease]bool{}
+	leases, seen := make([]store.Lease, 0, len(receipts)), make(map[store.Lease]bool, len(receipts))
 	for _, receipt := range receipts {
 		lease, err := record.ParseReceipt(receipt)
 		if err != nil {

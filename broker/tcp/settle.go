@@ -29,9 +29,10 @@ func (ch *channel) ack(requests []*request) {
 
 // ackTogether gives each request the answer that it would have had alone.
 func (ch *channel) ackTogether(name string, requests []*request) {
-	var receipts []queue.Receipt
+	expected := len(payloadOf[*frame.Ack](requests[0]).Receipts)
+	receipts := make([]queue.Receipt, 0, expected)
 	// settledBy has, for each receipt that held, the first request that named it.
-	settledBy := map[queue.Receipt]*request{}
+	settledBy := make(map[queue.Receipt]*request, expected)
 	for _, r := range requests {
 		for _, receipt := range payloadOf[*frame.Ack](r).Receipts {
 			if settledBy[receipt] == nil {

@@ -99,8 +99,12 @@ type heldRow struct {
 
 // hold proves the batch's leases. For acks, the usual case, it deletes the rows and checks only the count.
 func (c *change) hold(ctx context.Context, ops []*Op, careful bool) (map[store.Lease]heldRow, error) {
-	var acked, others []store.Lease
-	held := make(map[store.Lease]heldRow, len(ops))
+	settles := 0
+	for _, op := range ops {
+		settles += len(op.Settles)
+	}
+	var others []store.Lease
+	acked, held := make([]store.Lease, 0, settles), make(map[store.Lease]heldRow, settles)
 	for _, op := range ops {
 		hopeful := !careful && op.knownAcks()
 		for _, s := range op.Settles {

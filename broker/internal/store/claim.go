@@ -140,7 +140,7 @@ func (c Conn) claimSelect(ctx context.Context, claim *Claim) (string, error) {
 	if !mayWalk {
 		walked = 0
 	}
-	return c.statement(selectRows + "FORCE INDEX (PRIMARY)").whereWalking(leases, walked).sql(" AND lease_until <= ").int(claim.Now).
+	return c.statement(selectRows+"FORCE INDEX (PRIMARY)").whereWalking(leases, walked).sql(" AND lease_until <= ").int(claim.Now).
 		sql(" ORDER BY queue_id, lane, due_at, row_id LIMIT ").int(int64(claim.reach())).sql(" FOR UPDATE SKIP LOCKED").String(), err
 }
 

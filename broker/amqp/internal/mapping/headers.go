@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -14,13 +13,13 @@ var deathReasons = map[queue.DeadReason]string{
 	queue.Exhausted: "delivery_limit", queue.Lapsed: "delivery_limit", queue.Corrupt: "rejected",
 }
 
-func tableOf(headers queue.Headers, extras url.Values) (t wire.Table) {
+func tableOf(headers queue.Headers, extras extraList) (t wire.Table) {
 	for name, value := range headers {
 		if name == ExtrasHeader {
 			continue
 		}
 		var tag byte
-		if text := extras.Get(extraTag + name); text != "" {
+		if text := extras.get(extraTag + name); text != "" {
 			tag = text[0]
 		}
 		t = t.With(name, fieldOf(value, tag))

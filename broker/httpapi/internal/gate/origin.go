@@ -3,21 +3,21 @@ package gate
 import (
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 
 	"github.com/millrace-mq/millrace/broker/httpapi/internal/problem"
+	"github.com/millrace-mq/millrace/broker/internal/frontend"
 )
 
 func (g *Gate) checkLocal(r *http.Request) error {
 	// The handler may be on a user's own listener, which could be on any address.
 	_, overUnixSocket := r.Context().Value(http.LocalAddrContextKey).(*net.UnixAddr)
-	if !overUnixSocket && !IsLoopback(ClientHost(r)) {
+	if !overUnixSocket && !frontend.IsLoopback(ClientHost(r)) {
 		return problem.Forbidden("dev mode serves only this machine; use a token to serve others")
 	}
 	// A page can point its own domain at 127.0.0.1, and then counts as the same origin.
-	if !IsLoopback(hostOf(r.Host)) {
+	if !frontend.IsLoopback(hostOf(r.Host)) {
 		return problem.Forbidden("dev mode serves only localhost and loopback addresses, not the host %.80q", r.Host)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
@@ -40,9 +40,3 @@ func ClientHost(r *http.Request) string { return hostOf(r.RemoteAddr) }
 
 // hostOf drops the port, if there is one.
 func hostOf(address string) string { return (&url.URL{Host: address}).Hostname() }
-
-// IsLoopback reports whether a host is this machine.
-func IsLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
-}
