@@ -45,30 +45,30 @@ var (
 // allGroups has the heavy ones last, where they cannot disturb the others.
 var allGroups = []group{
 	{"throughput", []benchCase{
-		{name: "end-to-end", unit: perSecond, measure: endToEnd, messages: 50_000, peers: everyPeer},
-		{name: "drain", unit: perSecond, measure: drained, messages: 50_000, peers: everyPeer},
-		{name: "publish-single", unit: perSecond, measure: singlePublish, messages: 30_000, stockMessages: 10_000, peers: stockOnly},
+		{name: "end-to-end", unit: perSecond, measure: endToEnd, messages: 50_000, stockMessages: 20_000, peers: everyPeer},
+		{name: "drain", unit: perSecond, measure: drained, messages: 50_000, stockMessages: 20_000, peers: everyPeer},
+		{name: "publish-single", unit: perSecond, measure: singlePublish, messages: 20_000, stockMessages: 5000, peers: stockOnly},
 		{
-			name: "slow-handlers", unit: perSecond, measure: drained, messages: 30_000, stockMessages: 200, peers: stockOnly,
+			name: "slow-handlers", unit: perSecond, measure: drained, messages: 30_000, stockMessages: 100, peers: stockOnly,
 			workload: workload{delay: 10 * time.Millisecond, concurrency: 100},
 		},
 		{
-			name: "tcp", unit: perSecond, measure: endToEnd, messages: 50_000, stockMessages: 15_000,
+			name: "tcp", unit: perSecond, measure: endToEnd, messages: 50_000, stockMessages: 10_000,
 			peers: []string{stockName, quorumName, classicName}, workload: workload{via: overTCP},
 		},
 		{name: "amqp", unit: perSecond, measure: streamed, messages: 50_000, peers: rabbitPeers, workload: workload{via: overAMQP}},
 		{
-			name: "http-single", unit: perSecond, measure: singlePublish, messages: 30_000, stockMessages: 10_000, peers: stockOnly,
+			name: "http-single", unit: perSecond, measure: singlePublish, messages: 20_000, stockMessages: 5000, peers: stockOnly,
 			workload: workload{via: overHTTP},
 		},
-		{name: "ordered", unit: perSecond, measure: drained, messages: 50_000, against: "drain", workload: workload{keys: 1000}},
-		{name: "three-stages", unit: perSecond, measure: endToEnd, messages: 30_000, against: "end-to-end", workload: workload{stages: 3}},
+		{name: "ordered", unit: perSecond, measure: drained, messages: 30_000, against: "drain", workload: workload{keys: 1000}},
+		{name: "three-stages", unit: perSecond, measure: endToEnd, messages: 20_000, against: "end-to-end", workload: workload{stages: 3}},
 		{name: "console-open", unit: perSecond, measure: endToEnd, messages: 50_000, against: "end-to-end", workload: workload{watched: true}},
 		{name: "trace-all", unit: perSecond, measure: endToEnd, messages: 50_000, against: "end-to-end", workload: workload{traced: true}},
 	}},
 	{"sizes", []benchCase{
-		{name: "end-to-end-4k", unit: perSecond, measure: endToEnd, messages: 15_000, peers: everyPeer, workload: workload{bodyBytes: 4 << 10}},
-		{name: "end-to-end-64k", unit: perSecond, measure: endToEnd, messages: 2000, peers: everyPeer, workload: workload{bodyBytes: 64 << 10}},
+		{name: "end-to-end-4k", unit: perSecond, measure: endToEnd, messages: 10_000, peers: everyPeer, workload: workload{bodyBytes: 4 << 10}},
+		{name: "end-to-end-64k", unit: perSecond, measure: endToEnd, messages: 1000, peers: everyPeer, workload: workload{bodyBytes: 64 << 10}},
 	}},
 	{"latencies", []benchCase{
 		{name: "latency", unit: milliseconds, measure: latency(idlePace, 0.5), messages: 21, peers: notifiedPeers},
@@ -83,9 +83,9 @@ var allGroups = []group{
 		{name: "workers-16", unit: perSecond, measure: drained, messages: 50_000, against: "workers-1", workload: workload{processes: 16}},
 	}},
 	{"footprint", []benchCase{
-		{name: "idle", unit: statements, measure: idleStatements, rounds: 3},
+		{name: "idle", unit: statements, measure: idleStatements, rounds: 1},
 		{
-			name: "memory-1m", unit: mebibytes, measure: peakMemory(drained), messages: 500, rounds: 3,
+			name: "memory-1m", unit: mebibytes, measure: peakMemory(drained), messages: 400, rounds: 3,
 			workload: workload{bodyBytes: 1 << 20, incompressible: true},
 		},
 	}},
