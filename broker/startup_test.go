@@ -133,3 +133,29 @@ func TestProcessesStartTogetherAndOneIsKilledMigrating(t *testing.T) {
 		})
 	}
 }
+
+func TestAMigrationThatWaitsForATransactionLetsWorkGoOn(t *testing.T) {
+	r := rigOn(t, mysqltest.EmptyDSN(t), callTimeout(5*time.Second))
+	r.declareAll("q")
+	db := r.db()
+	open := begin(t, db)
+	_, err := r.InTx(open).Publish(r.ctx, to("q", "late")...)
+	require.NoError(t, err)
+	exec(t, db, "DELETE FROM mq_schema_version WHERE version_id >= 8")
+
+	migrated := make(chan error, 1)
+	go func() {
+		_, err := broker.Migrate(r.ctx, broker.Config{DSN: r.dsn})
+		migrated <- err
+	}()
+	eventually(t, "the migration waits", func() bool {
+		return scalar[int](t, db, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND state LIKE 'Waiting for table metadata%'") > 0
+	})
+	r.send("q", "meanwhile")
+	assert.Equal(t, []string{"meanwhile"}, r.drain("q"))
+	require.Empty(t, migrated)
+
+	require.NoError(t, open.Commit())
+	require.NoError(t, wait(t, migrated))
+	assert.Equal(t, []string{"late"}, r.drain("q"))
+}

@@ -14,6 +14,8 @@ const (
 	resumePromise = 5 * time.Second
 	// leastConfirmed is what each route and topic must reach for a run to have shown anything.
 	leastConfirmed = 50
+	// longestSilence at the end of a run is more than overlapping faults explain.
+	longestSilence = 30 * time.Second
 )
 
 func clock(micros int64) string { return time.UnixMicro(micros).Format("15:04:05.000") }
@@ -98,11 +100,13 @@ func (t *trial) reportPromotions(messages []sent, ledger []entry) {
 }
 
 func (t *trial) reportRoutes(messages []sent) {
-	counts := map[string]int{}
+	counts, last := map[string]int{}, map[string]int64{}
 	for _, m := range messages {
 		if m.fate == confirmed {
-			counts[m.route]++
-			counts[m.topic]++
+			for _, name := range []string{m.route, m.topic} {
+				counts[name]++
+				last[name] = max(last[name], m.answeredAt)
+			}
 		}
 	}
 	count := func(name string) {
@@ -110,6 +114,8 @@ func (t *trial) reportRoutes(messages []sent) {
 		fmt.Fprintf(t.out, " %s=%d", name, n)
 		if n < leastConfirmed {
 			t.problems = append(t.problems, fmt.Sprintf("too little work: %d messages confirmed for %s", n, name))
+		} else if silence := t.loadEnded.Sub(time.UnixMicro(last[name])); silence > longestSilence {
+			t.problems = append(t.problems, fmt.Sprintf("too little work: nothing confirmed for %s in the last %.0f s", name, silence.Seconds()))
 		}
 	}
 	fmt.Fprint(t.out, "Confirmed by route:")

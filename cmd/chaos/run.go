@@ -23,6 +23,7 @@ type trial struct {
 	out       io.Writer
 	faults    []fault
 	producers []*producer
+	loadEnded time.Time
 	// problems fail the run, as does anything wrong in the verdict.
 	problems []string
 	verdict  *verdict
@@ -113,7 +114,7 @@ func (t *trial) underLoad(ctx context.Context, disturb func(context.Context) err
 		// A second at least, so that work can be seen to resume after the last fault.
 		sleep(ctx, max(t.duration-time.Since(began), time.Second))
 	}
-	t.duration = time.Since(began)
+	t.duration, t.loadEnded = time.Since(began), time.Now()
 	stop()
 	overdue := time.AfterFunc(20*time.Second, giveUp)
 	running.Wait()

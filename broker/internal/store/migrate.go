@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -17,6 +19,7 @@ const (
 	versionTable = "mq_schema_version"
 	// migrationIdle frees the lock of a migrating process that froze.
 	migrationIdle = time.Minute
+	migrationRest = 2 * time.Second
 
 	// goose makes this table and its first row in two steps, and cannot recover from a kill between.
 	createVersionTable = `CREATE TABLE IF NOT EXISTS mq_schema_version (
@@ -101,11 +104,31 @@ func migrate(ctx context.Context, hs *hosts, db *sql.DB, apply bool) (applied in
 	if err := beginMigration(ctx, single.DB, hs.all[0].database, sharded); err != nil {
 		return 0, fmt.Errorf("migrate: %w", err)
 	}
-	results, err := provider.Up(ctx)
-	if err != nil {
-		return 0, fmt.Errorf("migrate: %w", err)
+	return applyPending(ctx, provider, hs.all[0].cfg.Logger)
+}
+
+// applyPending steps back while a transaction has a table open, since all other statements queue behind DDL that waits.
+func applyPending(ctx context.Context, provider *goose.Provider, log *slog.Logger) (applied int, err error) {
+	for warned := false; ; {
+		switch _, err := provider.UpByOne(ctx); {
+		case err == nil:
+			applied++
+		case errors.Is(err, goose.ErrNoNextVersion):
+			return applied, nil
+		case errorNumber(err) != errLockTimeout:
+			return applied, fmt.Errorf("migrate: %w", err)
+		default:
+			if !warned {
+				warned = true
+				log.WarnContext(ctx, "a migration is waiting for an open transaction to end")
+			}
+			select {
+			case <-time.After(migrationRest):
+			case <-ctx.Done():
+				return applied, fmt.Errorf("migrate: an open transaction holds a table: %w", ctx.Err())
+			}
+		}
 	}
-	return len(results), nil
 }
 
 // madeByUs keeps goose from looking for its table, which it cannot find on Vitess.
@@ -127,6 +150,8 @@ func beginMigration(ctx context.Context, db *sql.DB, schema, sharded string) err
 		if err := applyVSchema(ctx, db, schema, sharded); err != nil {
 			return err
 		}
+	} else if _, err := db.ExecContext(ctx, "SET SESSION lock_wait_timeout = 1"); err != nil {
+		return err
 	}
 	if _, err := db.ExecContext(ctx, createVersionTable); err != nil {
 		return err
