@@ -47,18 +47,18 @@ var allGroups = []group{
 	{"throughput", []benchCase{
 		{name: "end-to-end", unit: perSecond, measure: endToEnd, messages: 50_000, stockMessages: 20_000, peers: everyPeer},
 		{name: "drain", unit: perSecond, measure: drained, messages: 50_000, stockMessages: 20_000, peers: everyPeer},
-		{name: "publish-single", unit: perSecond, measure: singlePublish, messages: 20_000, stockMessages: 5000, peers: stockOnly},
+		{name: "publish-single", unit: perSecond, measure: singlePublish, messages: 20_000, peers: stockOnly},
 		{
 			name: "slow-handlers", unit: perSecond, measure: drained, messages: 30_000, stockMessages: 100, peers: stockOnly,
 			workload: workload{delay: 10 * time.Millisecond, concurrency: 100},
 		},
 		{
-			name: "tcp", unit: perSecond, measure: endToEnd, messages: 50_000, stockMessages: 10_000,
+			name: "tcp", unit: perSecond, measure: endToEnd, messages: 50_000, stockMessages: 20_000,
 			peers: []string{stockName, quorumName, classicName}, workload: workload{via: overTCP},
 		},
 		{name: "amqp", unit: perSecond, measure: streamed, messages: 50_000, peers: rabbitPeers, workload: workload{via: overAMQP}},
 		{
-			name: "http-single", unit: perSecond, measure: singlePublish, messages: 20_000, stockMessages: 5000, peers: stockOnly,
+			name: "http-single", unit: perSecond, measure: singlePublish, messages: 20_000, peers: stockOnly,
 			workload: workload{via: overHTTP},
 		},
 		{name: "ordered", unit: perSecond, measure: drained, messages: 30_000, against: "drain", workload: workload{keys: 1000}},

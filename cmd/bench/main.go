@@ -32,7 +32,7 @@ func main() {
 	flag.Float64Var(&o.scale, "scale", 1, "the fraction of each case's messages to use, for a smoke test")
 	flag.Parse()
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	var err error
 	switch {
 	case flag.Arg(0) == workerArgument:
