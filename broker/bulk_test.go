@@ -2,6 +2,7 @@ package broker_test
 
 import (
 	"bytes"
+	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace-mq/millrace/broker"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -116,4 +118,37 @@ func TestAStretchOfRowsSparesOneThatPassedToAnother(t *testing.T) {
 	assert.Equal(t, []queue.Receipt{held[50].Receipt}, stale)
 	assert.Equal(t, queue.Counts{InFlight: 1}, r.counts("q"))
 	r.ack(another)
+}
+
+func TestLockedRowsHoldUpNoOthers(t *testing.T) {
+	for name, c := range map[string]struct{ sent, firstLocked, locked int }{
+		"the end of a stretch": {100, 99, 1}, "more than a claim": {1300, 0, 1200},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.declareAll("q")
+			ran := &tally{}
+			r.peer().work("q", broker.SubscriberConfig{Concurrency: 100}, ran.handle)
+			r.send("q", "gives the subscription a cursor")
+			r.awaitCounts("q", queue.Counts{})
+
+			require.NoError(t, r.Pause(r.ctx, "q"))
+			r.send("q", numbers(c.sent)...)
+			db := r.db()
+			first := scalar[int](t, db, "SELECT MIN(id) FROM mq_message") + c.firstLocked
+			locker, err := db.BeginTx(r.ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+			require.NoError(t, err)
+			key := scalar[string](t, db, "SELECT CONCAT('queue_id = ', queue_id, ' AND lane = ', lane, ' AND due_at = ', due_at) FROM mq_message LIMIT 1")
+			for id := first; id < first+c.locked; id++ {
+				_, err := locker.ExecContext(r.ctx, "UPDATE mq_message SET lapses = 0 WHERE "+key+" AND row_id = ?", id)
+				require.NoError(t, err)
+			}
+			require.NoError(t, r.Resume(r.ctx, "q"))
+			r.awaitCounts("q", queue.Counts{Ready: int64(c.locked)})
+
+			require.NoError(t, locker.Rollback())
+			r.awaitCounts("q", queue.Counts{})
+			ran.requireOnce(t, append(numbers(c.sent), "gives the subscription a cursor"))
+		})
+	}
 }

@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 const (
 	maxClaimBackoff = time.Second
 	slotPoll        = 100 * time.Millisecond
+	collisionRest   = 4 * time.Millisecond
 	standbyPoll     = 250 * time.Millisecond
 )
 
@@ -29,6 +31,8 @@ type claimer struct {
 	// dry says that the last claim came up short, and backoff that it failed.
 	dry     bool
 	backoff time.Duration
+	// collisions counts the claims in a row that found only what others were claiming.
+	collisions int
 	// throttled is the last claim's throttle, if that is what it stopped at.
 	throttled *store.Throttle
 }
@@ -81,6 +85,7 @@ func (c *claimer) Next() *store.Claim {
 		return &store.Claim{
 			Queue: q.ID, FirstLane: q.FirstLane, Topic: c.cfg.Topic, After: c.cursor.start(), Limit: limit, Counted: q.Limited(),
 			Now: now, Until: now + c.broker.cfg.Lease.Microseconds(), Token: store.Token(), Consumer: c.consumer, Throttle: c.cfg.throttle(),
+			Collisions: c.collisions,
 		}
 	}
 }
@@ -107,6 +112,9 @@ func (c *claimer) awaitReason() bool {
 		return c.pause(c.backoff)
 	case c.dry:
 		return c.watch.Wait(c.active)
+	case c.collisions > 0:
+		// Once the others have committed, their rows are no longer candidates.
+		return c.pause(rand.N(collisionRest << min(c.collisions, 5)))
 	case throttled == nil:
 		return true
 	case throttled.Wait > 0:
@@ -142,6 +150,9 @@ func (c *claimer) Took(claim *store.Claim, rows []store.Claimed, err error) {
 		c.throttled = t
 	}
 	c.cursor.advance(claim.Passed, !c.dry)
+	if c.collisions++; len(rows) > 0 || c.dry || claim.Throttle != nil {
+		c.collisions = 0
+	}
 	if len(rows) == 0 {
 		return
 	}

@@ -32,6 +32,8 @@ type Claim struct {
 	// After resumes a lane past a position, which spares reading rows that await purging.
 	After map[int64]Position
 	Limit int
+	// Collisions is how many claims in a row have found only rows that others had locked.
+	Collisions int
 	// Bytes, if set, stops the claim once its bodies and headers exceed that.
 	Bytes int64
 
@@ -51,8 +53,8 @@ type Claim struct {
 	candidates []*Key
 }
 
-// spareCandidates lets a few small claims at once all find rows.
-const spareCandidates = 32
+// spare lets a few small claims at once all find rows. It grows until it reaches past the largest claim.
+func (c *Claim) spare() int { return 32 << min(2*c.Collisions, 5) }
 
 // room is the most rows that the claim may take, and reach the most that it locks.
 func (c *Claim) room() int {
@@ -64,7 +66,7 @@ func (c *Claim) room() int {
 
 func (c *Claim) reach() int { return c.Throttle.reach(c.Limit) }
 
-func (c *Claim) sawAll() bool { return len(c.candidates) < c.reach()+spareCandidates }
+func (c *Claim) sawAll() bool { return len(c.candidates) < c.reach()+c.spare() }
 
 // conclude records how far a claim got that took these rows.
 func (c *Claim) conclude(taken []Claimed) {
@@ -123,24 +125,24 @@ func (c Conn) findCandidates(ctx context.Context, claim *Claim) (err error) {
 		ranges = append(ranges, func() { in(s.sql("(lane"), fromHead, s.int).sql(" AND due_at <= ").int(claim.Now).sql(")") })
 	}
 	list(s, " OR ", ranges, func(write func()) { write() })
-	s.sql(") AND lease_until <= ").int(claim.Now).sql(" ORDER BY lane, due_at, row_id LIMIT ").int(int64(claim.reach() + spareCandidates))
+	s.sql(") AND lease_until <= ").int(claim.Now).sql(" ORDER BY lane, due_at, row_id LIMIT ").int(int64(claim.reach() + claim.spare()))
 	claim.candidates, err = query(ctx, c, keyTargets, s.String(), s.args...)
 	return err
 }
 
 // claimSelect returns the statement that locks the first of the candidates that are still free, in c's transaction.
-func (c Conn) claimSelect(ctx context.Context, claim *Claim) (string, error) {
+// contested says which rows to try of a stretch whose last is locked or gone.
+func (c Conn) claimSelect(ctx context.Context, claim *Claim, contested func([]Lease) []Lease) (string, error) {
 	leases := make([]Lease, len(claim.candidates))
 	for i, key := range claim.candidates {
 		leases[i].Key = *key
 	}
 	// Not the spare ones, or a row that is left to other claims would be locked against them.
-	walked := min(len(leases), claim.reach())
-	mayWalk, err := c.lockEnds(ctx, leases[:walked])
-	if !mayWalk {
-		walked = 0
-	}
-	return c.statement(selectRows+"FORCE INDEX (PRIMARY)").whereWalking(leases, walked).sql(" AND lease_until <= ").int(claim.Now).
+	wanted := min(len(leases), claim.reach())
+	rows := stretches(leases[:wanted])
+	rows.named = append(rows.named, leases[wanted:]...)
+	err := c.lockEnds(ctx, contested, rows)
+	return c.statement(selectRows + "FORCE INDEX (PRIMARY)").whereRows(rows).sql(" AND lease_until <= ").int(claim.Now).
 		sql(" ORDER BY queue_id, lane, due_at, row_id LIMIT ").int(int64(claim.reach())).sql(" FOR UPDATE SKIP LOCKED").String(), err
 }
 
@@ -192,7 +194,7 @@ func (c Conn) stamp(claim *Claim, rows []*Row) ([]Claimed, []*statement) {
 		if claim.Consumer == 0 {
 			s.sql(", receiver = ").text(claim.Receiver).sql(", receiver_host = ").text(claim.ReceiverHost)
 		}
-		statements = append(statements, s.whereWalking(chunk, len(chunk)))
+		statements = append(statements, s.whereRows(stretches(chunk)))
 	}
 	if claim.Counted && left.Messages != 0 {
 		statements = append(statements, c.addDepth(claim.Queue, left))
@@ -227,7 +229,7 @@ func (s *Store) ClaimOnce(ctx context.Context, claim *Claim) (claimed []Claimed,
 func (c Conn) lockEnough(ctx context.Context, claim Claim) (all []*Row, err error) {
 	claim.After = map[int64]Position{}
 	for len(claim.candidates) > 0 {
-		text, err := c.claimSelect(ctx, &claim)
+		text, err := c.claimSelect(ctx, &claim, everyRow)
 		if err != nil {
 			return nil, err
 		}

@@ -99,13 +99,21 @@ func (a *claimAdapter) BeginTx(ctx context.Context, _ *sql.TxOptions) (*sql.Tx, 
 		}
 	}
 	if err == nil {
-		a.round.locking, err = a.round.tx.claimSelect(ctx, a.claim)
+		a.round.locking, err = a.round.tx.claimSelect(ctx, a.claim, a.contested)
 	}
 	if err != nil {
 		_ = tx.Rollback() // the first error says what happened
 		return nil, err
 	}
 	return tx, nil
+}
+
+// contested leaves a stretch to the claim that most likely has it. A sweep from the head tries every row.
+func (a *claimAdapter) contested(stretch []Lease) []Lease {
+	if len(a.claim.After) == 0 {
+		return stretch
+	}
+	return stretch[:1]
 }
 
 func (a *claimAdapter) SelectQuery(string, string, wsql.OffsetsAdapter) wsql.Query {

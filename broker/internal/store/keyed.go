@@ -47,7 +47,9 @@ func leaseChunks(leases []Lease) [][]Lease {
 }
 
 // whereLeases names sorted rows of one queue, and checks the token of each that has one.
-func (s *statement) whereLeases(leases []Lease) *statement { return s.whereWalking(leases, 0) }
+func (s *statement) whereLeases(leases []Lease) *statement {
+	return s.whereRows(&selection{queue: leases[0].Queue, named: leases})
+}
 
 func (s *statement) anyOf(leases []Lease) *statement {
 	var groups [][]Lease

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 )
 
 // Rows that were published together have consecutive ids. Such a stretch is quicker to walk than to look
@@ -13,38 +14,54 @@ const minStretch = 32
 
 func sameGroup(a, b Lease) bool { return a.Lane == b.Lane && a.Due == b.Due && a.Token == b.Token }
 
-// stretches splits sorted leases of one queue into long stretches, and the rest.
-func stretches(leases []Lease) (long [][]Lease, rest []Lease) {
-	for _, run := range Runs(leases, func(a, b Lease) bool { return sameGroup(a, b) && a.RowID+1 == b.RowID }) {
-		if len(run) >= minStretch {
-			long = append(long, run)
-		} else {
-			rest = append(rest, run...)
-		}
-	}
-	return long, rest
+// selection is rows of one queue.
+type selection struct {
+	queue  uint64
+	walked [][]Lease
+	named  []Lease
 }
 
-// lockEnds tries to lock the last row of each stretch, without waiting, and reports whether it has them all.
-func (c Conn) lockEnds(ctx context.Context, chunks ...[]Lease) (bool, error) {
+// stretches selects sorted leases of one queue, and walks all that it can.
+func stretches(leases []Lease) *selection {
+	rows := &selection{queue: leases[0].Queue}
+	for _, run := range Runs(leases, func(a, b Lease) bool { return sameGroup(a, b) && a.RowID+1 == b.RowID }) {
+		if len(run) >= minStretch {
+			rows.walked = append(rows.walked, run)
+		} else {
+			rows.named = append(rows.named, run...)
+		}
+	}
+	return rows
+}
+
+// lockEnds locks the last row of each walked stretch, without waiting. Where it cannot, it names what instead returns.
+func (c Conn) lockEnds(ctx context.Context, instead func(stretch []Lease) []Lease, selections ...*selection) error {
 	var ends []Lease
-	for _, chunk := range chunks {
-		long, _ := stretches(chunk)
-		for _, run := range long {
+	for _, rows := range selections {
+		for _, run := range rows.walked {
 			ends = append(ends, run[len(run)-1])
 		}
 	}
 	locked, err := c.held(ctx, ends, " FOR UPDATE SKIP LOCKED")
-	return len(locked) == len(ends), err
+	for _, rows := range selections {
+		rows.walked = slices.DeleteFunc(rows.walked, func(run []Lease) bool {
+			missed := !slices.ContainsFunc(locked, func(end *Head) bool { return end.Key == run[len(run)-1].Key })
+			if missed {
+				rows.named = append(rows.named, instead(run)...)
+			}
+			return missed
+		})
+	}
+	return err
 }
 
-// whereWalking is whereLeases, but walks the stretches among the first so many, whose ends must be locked.
-func (s *statement) whereWalking(leases []Lease, walked int) *statement {
-	long, rest := stretches(leases[:walked])
-	rest = append(rest, leases[walked:]...)
-	s.whereOnly(leases[0].Queue).sql(" AND (").anyOf(rest)
-	for i, run := range long {
-		if i > 0 || len(rest) > 0 {
+func everyRow(stretch []Lease) []Lease { return stretch }
+
+// whereRows names a selection's rows, and checks the token of each that has one.
+func (s *statement) whereRows(rows *selection) *statement {
+	s.whereOnly(rows.queue).sql(" AND (").anyOf(rows.named)
+	for i, run := range rows.walked {
+		if i > 0 || len(rows.named) > 0 {
 			s.sql(" OR ")
 		}
 		s.group(run[0], func() {
@@ -57,17 +74,15 @@ func (s *statement) whereWalking(leases []Lease, walked int) *statement {
 
 // Delete removes the rows that are still held, and returns how many those were. Call it in a transaction.
 func (c Conn) Delete(ctx context.Context, leases []Lease) (deleted int64, err error) {
-	chunks := leaseChunks(leases)
-	mayWalk, err := c.lockEnds(ctx, chunks...)
-	if err != nil {
+	var chunks []*selection
+	for _, chunk := range leaseChunks(leases) {
+		chunks = append(chunks, stretches(chunk))
+	}
+	if err := c.lockEnds(ctx, everyRow, chunks...); err != nil {
 		return 0, err
 	}
 	for _, chunk := range chunks {
-		walked := 0
-		if mayWalk {
-			walked = len(chunk)
-		}
-		n, err := c.run(ctx, c.deleteByKey("mq_message").whereWalking(chunk, walked))
+		n, err := c.run(ctx, c.deleteByKey("mq_message").whereRows(chunk))
 		if err != nil {
 			return 0, err
 		}
