@@ -121,8 +121,8 @@ func TestAStretchOfRowsSparesOneThatPassedToAnother(t *testing.T) {
 }
 
 func TestLockedRowsHoldUpNoOthers(t *testing.T) {
-	for name, c := range map[string]struct{ sent, firstLocked, locked int }{
-		"the end of a stretch": {100, 99, 1}, "more than a claim": {1300, 0, 1200},
+	for name, c := range map[string]struct{ sent, locked, step int }{
+		"both ends of a stretch": {100, 2, 99}, "more than a claim": {1300, 1200, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -134,15 +134,7 @@ func TestLockedRowsHoldUpNoOthers(t *testing.T) {
 
 			require.NoError(t, r.Pause(r.ctx, "q"))
 			r.send("q", numbers(c.sent)...)
-			db := r.db()
-			first := scalar[int](t, db, "SELECT MIN(id) FROM mq_message") + c.firstLocked
-			locker, err := db.BeginTx(r.ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
-			require.NoError(t, err)
-			key := scalar[string](t, db, "SELECT CONCAT('queue_id = ', queue_id, ' AND lane = ', lane, ' AND due_at = ', due_at) FROM mq_message LIMIT 1")
-			for id := first; id < first+c.locked; id++ {
-				_, err := locker.ExecContext(r.ctx, "UPDATE mq_message SET lapses = 0 WHERE "+key+" AND row_id = ?", id)
-				require.NoError(t, err)
-			}
+			locker := lockRows(r, 0, c.locked, c.step)
 			require.NoError(t, r.Resume(r.ctx, "q"))
 			r.awaitCounts("q", queue.Counts{Ready: int64(c.locked)})
 
@@ -151,4 +143,39 @@ func TestLockedRowsHoldUpNoOthers(t *testing.T) {
 			ran.requireOnce(t, append(numbers(c.sent), "gives the subscription a cursor"))
 		})
 	}
+}
+
+// lockRows locks some rows of the only batch in the table, by their places in it.
+func lockRows(r *rig, from, count, step int) *sql.Tx {
+	t, db := r.t, r.db()
+	first := scalar[int](t, db, "SELECT MIN(id) FROM mq_message") + from
+	key := scalar[string](t, db, "SELECT CONCAT('queue_id = ', queue_id, ' AND lane = ', lane, ' AND due_at = ', due_at) FROM mq_message LIMIT 1")
+	locker, err := db.BeginTx(r.ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	require.NoError(t, err)
+	for i := range count {
+		_, err := locker.ExecContext(r.ctx, "UPDATE mq_message SET lapses = 0 WHERE "+key+" AND row_id = ?", first+i*step)
+		require.NoError(t, err)
+	}
+	return locker
+}
+
+func TestALockedRowLeavesThoseBeforeItInOrder(t *testing.T) {
+	r := newRig(t)
+	r.declareAll("q")
+	connection, err := r.Connect(r.ctx, queue.Connection{})
+	require.NoError(t, err)
+	defer connection.Close()
+	consumer, err := connection.Channel().Consume(r.ctx, "q", queue.ConsumeOptions{})
+	require.NoError(t, err)
+	r.send("q", numbers(200)...)
+	defer func(locker *sql.Tx) { assert.NoError(t, locker.Rollback()) }(lockRows(r, 100, 1, 1))
+
+	// The first claim sets the cursor, and the second ends on the locked row.
+	var got []string
+	for _, most := range []int{1, 100} {
+		messages, err := consumer.Next(r.ctx, most)
+		require.NoError(t, err)
+		got = append(got, bodies(messages)...)
+	}
+	assert.Equal(t, slices.Delete(numbers(102), 100, 101), got)
 }

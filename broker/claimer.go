@@ -68,6 +68,7 @@ func (c *claimer) Next() *store.Claim {
 			c.failed(err)
 			continue
 		case q.Paused:
+			c.sawPause.Store(true)
 			c.dry, c.backoff = true, 0
 			continue
 		case standby:
@@ -146,6 +147,7 @@ func (c *claimer) Took(claim *store.Claim, rows []store.Claimed, err error) {
 		c.log.Info("claiming again")
 	}
 	c.dry, c.backoff = claim.Dry, 0
+	c.sawPause.Store(false)
 	if t := claim.Throttle; t != nil && t.Reached {
 		c.throttled = t
 	}

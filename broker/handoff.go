@@ -2,6 +2,8 @@ package broker
 
 import (
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/millrace-mq/millrace/broker/internal/engine"
 	"github.com/millrace-mq/millrace/broker/internal/store"
@@ -9,15 +11,20 @@ import (
 )
 
 // findTaker returns a subscription that has found its queue empty, has heard of nothing since, and
-// has room for n messages. Other processes' rows still wake it, so they are not starved.
+// has room for n messages. Several take turns. Other processes' rows still wake it, so they are not starved.
 func (set *subscriptionSet) findTaker(queueID uint64, n int, fromProducers bool) *engine.Taker {
 	set.mu.Lock()
 	defer set.mu.Unlock()
+	var inTurn []*subscription
 	for s := range set.running {
-		if s.queue.ID != queueID || s.active.Err() != nil || s.broker.Draining() {
-			continue
+		if s.queue.ID == queueID && s.active.Err() == nil && !s.broker.Draining() {
+			inTurn = append(inTurn, s)
 		}
+	}
+	slices.SortFunc(inTurn, func(a, b *subscription) int { return a.handedAt.Compare(b.handedAt) })
+	for _, s := range inTurn {
 		if s.quiet() && s.flow.reserve(n, fromProducers, &s.held) {
+			s.handedAt = time.Now()
 			return s.taker(n)
 		}
 	}
@@ -26,7 +33,7 @@ func (set *subscriptionSet) findTaker(queueID uint64, n int, fromProducers bool)
 
 func (s *subscription) quiet() bool {
 	watch := s.watch.Load()
-	return watch != nil && watch.Quiet()
+	return watch != nil && watch.Quiet() && !s.sawPause.Load()
 }
 
 func (s *subscription) taker(n int) *engine.Taker {

@@ -97,3 +97,39 @@ func TestAnIdleWorkerIsHandedWhatItsOwnProcessPublishes(t *testing.T) {
 	fault.Wait()
 	ran.requireOnce(t, sent)
 }
+
+func TestNothingIsHandedOffAheadOfAPausedBacklog(t *testing.T) {
+	r := newRig(t)
+	r.declareAll("q")
+	messages, _ := r.subscribe("q", broker.SubscriberConfig{})
+	for range 5 {
+		require.NoError(t, r.Pause(r.ctx, "q"))
+		r.send("q", "0", "1")
+		r.awaitCounts("q", queue.Counts{Ready: 2})
+		require.NoError(t, r.Resume(r.ctx, "q"))
+		r.send("q", "2")
+		for _, want := range []string{"0", "1", "2"} {
+			msg := wait(t, messages)
+			require.Equal(t, want, string(msg.Payload))
+			msg.Ack()
+		}
+		r.awaitCounts("q", queue.Counts{})
+	}
+}
+
+func TestIdleConsumersTakeTurnsAtHandOffs(t *testing.T) {
+	const sent = 100
+	r := newRig(t)
+	r.declareAll("q")
+	var ran [2]tally
+	for i := range ran {
+		r.work("q", broker.SubscriberConfig{}, func(_ *message.Message, d *broker.Delivery) {
+			ran[i].handle(message.NewMessage("", []byte("any")), d)
+		})
+	}
+	for range sent {
+		r.send("q", "m")
+		r.awaitCounts("q", queue.Counts{})
+	}
+	assert.InDelta(t, sent/2, ran[0].of("any"), sent/5)
+}

@@ -29,6 +29,10 @@ type subscription struct {
 	out    chan *message.Message
 	flow   *flow
 	watch  atomic.Pointer[idle.Watch]
+	// sawPause says that no claim has followed a pause, so messages may be waiting unannounced.
+	sawPause atomic.Bool
+	// handedAt is its turn in hand-offs, under the lock of the broker's set.
+	handedAt time.Time
 	// These differ for a remote consumer. pump empties the buffer.
 	pump      func()
 	gate      *soloGate

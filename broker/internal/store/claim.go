@@ -131,7 +131,7 @@ func (c Conn) findCandidates(ctx context.Context, claim *Claim) (err error) {
 }
 
 // claimSelect returns the statement that locks the first of the candidates that are still free, in c's transaction.
-// contested says which rows to try of a stretch whose last is locked or gone.
+// contested says which rows to try of a stretch whose ends are both locked or gone.
 func (c Conn) claimSelect(ctx context.Context, claim *Claim, contested func([]Lease) []Lease) (string, error) {
 	leases := make([]Lease, len(claim.candidates))
 	for i, key := range claim.candidates {

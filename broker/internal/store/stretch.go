@@ -34,22 +34,30 @@ func stretches(leases []Lease) *selection {
 	return rows
 }
 
-// lockEnds locks the last row of each walked stretch, without waiting. Where it cannot, it names what instead returns.
-func (c Conn) lockEnds(ctx context.Context, instead func(stretch []Lease) []Lease, selections ...*selection) error {
+// lockEnds locks both ends of each walked stretch, without waiting, and names the rows of one whose last it
+// cannot have. If it has neither end, it names those that contested returns.
+// This is out of key order, so a write that meets a renewal may deadlock and be repeated.
+func (c Conn) lockEnds(ctx context.Context, contested func(stretch []Lease) []Lease, selections ...*selection) error {
 	var ends []Lease
 	for _, rows := range selections {
 		for _, run := range rows.walked {
-			ends = append(ends, run[len(run)-1])
+			ends = append(ends, run[0], run[len(run)-1])
 		}
 	}
 	locked, err := c.held(ctx, ends, " FOR UPDATE SKIP LOCKED")
+	has := func(end Lease) bool {
+		return slices.ContainsFunc(locked, func(head *Head) bool { return head.Key == end.Key })
+	}
 	for _, rows := range selections {
 		rows.walked = slices.DeleteFunc(rows.walked, func(run []Lease) bool {
-			missed := !slices.ContainsFunc(locked, func(end *Head) bool { return end.Key == run[len(run)-1].Key })
-			if missed {
-				rows.named = append(rows.named, instead(run)...)
+			switch {
+			case has(run[len(run)-1]):
+				return false
+			case !has(run[0]):
+				run = contested(run)
 			}
-			return missed
+			rows.named = append(rows.named, run...)
+			return true
 		})
 	}
 	return err
