@@ -132,7 +132,7 @@ func (s *Session) admit(ctx context.Context, messages []queue.Message) ([]queue.
 	if err := s.authority.rates.take(ctx, s.tenant, len(messages)); err != nil {
 		return nil, err
 	}
-	if s.id.isAccount() {
+	if s.id.isAccount() && slices.ContainsFunc(messages, func(m queue.Message) bool { return m.Sender != s.id.User || m.AppID != s.id.App }) {
 		messages = slices.Clone(messages)
 		for i := range messages {
 			messages[i].Sender, messages[i].AppID = s.id.User, s.id.App

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"sync"
 	"time"
 
 	"github.com/millrace-mq/millrace/broker/internal/store"
@@ -51,10 +52,17 @@ func (d Drafter) Drafts(messages []queue.Message, transactionID string) ([]*Draf
 	return d.Unbatched(messages, transactionID)
 }
 
+// scratches spare a pipelining producer a large allocation for each message.
+var scratches = sync.Pool{New: func() any { return new(queue.Stored) }}
+
 // Unbatched is Drafts for messages that this program made, which no batch limit need keep out.
 func (d Drafter) Unbatched(messages []queue.Message, transactionID string) ([]*Draft, error) {
 	drafts := make([]*Draft, len(messages))
-	var scratch queue.Stored
+	scratch, _ := scratches.Get().(*queue.Stored)
+	defer func() {
+		*scratch = queue.Stored{}
+		scratches.Put(scratch)
+	}()
 	for i := range messages {
 		if err := checkMessage(&messages[i], d.Limits); err != nil {
 			return nil, At(i, len(messages), err)
@@ -71,9 +79,9 @@ func (d Drafter) Unbatched(messages []queue.Message, transactionID string) ([]*D
 		case m.Exchange == "":
 			m.Exchange = queue.TopicExchange
 		}
-		scratch = queue.Stored{Message: *m, TransactionID: transactionID}
+		*scratch = queue.Stored{Message: *m, TransactionID: transactionID}
 		scratch.Compression = queue.Uncompressed // each row says how it was stored
-		draft.properties, draft.headers = encodeProperties(&scratch), EncodeHeaders(m.Headers)
+		draft.properties, draft.headers = encodeProperties(scratch), EncodeHeaders(m.Headers)
 		draft.checksum = crc32.Checksum(m.Body, castagnoli)
 		if m.Producer.ID != "" {
 			draft.ProducerName = d.producerName(m.Producer.ID)
