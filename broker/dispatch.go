@@ -36,6 +36,7 @@ func (s *subscription) dispatch() {
 		case <-s.flow.work:
 		case <-stale.C:
 			s.release(s.flow.takeStale())
+			waiters.thin()
 		case <-s.active.Done():
 		}
 	}
