@@ -1,13 +1,16 @@
 package workflow_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace-mq/millrace/broker/queue"
+	"github.com/millrace-mq/millrace/handlers"
 	"github.com/millrace-mq/millrace/pipelines"
 	"github.com/millrace-mq/millrace/pipelines/pipelinetest"
 	"github.com/millrace-mq/millrace/pipelines/workflow"
@@ -90,10 +93,40 @@ func TestCancellingAChainSparesWhatItsUndoStepsPublish(t *testing.T) {
 	_, err := r.b.CancelChain(r.ctx, id)
 	require.NoError(t, err)
 	r.expect("1", workflow.Cancelled)
+	again, err := r.b.CancelChain(r.ctx, id)
+	require.NoError(t, err)
+	assert.Zero(t, again)
 	for _, name := range paused {
 		require.NoError(t, r.b.Resume(r.ctx, name))
 	}
 	assert.Contains(t, r.expectChain(id, queue.ChainRemoved), "shop.refund")
 	assert.Equal(t, []string{"refunded"}, r.list())
 	assert.Equal(t, []string{"1"}, pipelinetest.Published(r.Rig, shipments), "the rig should still show what was published")
+}
+
+func TestCancellingTheChainOfAFailedRunSparesItsRefund(t *testing.T) {
+	r := newChainRig(t, func(r *rig) function {
+		return func(ctx context.Context, _ string) (string, error) {
+			if err := workflow.Do(ctx, "ship", r.publishes(shipments)); err != nil {
+				return "", err
+			}
+			workflow.Undo(ctx, "refund", r.publishes(refunds))
+			return "", cmp.Or(workflow.Sleep(ctx, "sleep", day), handlers.Permanent(errors.New("out of stock")))
+		}
+	})
+	paused := []string{"shop.ship", "shop.refund"}
+	for _, name := range paused {
+		require.NoError(t, r.b.Pause(r.ctx, name))
+	}
+	id := pipelinetest.Publish(r.Rig, ordered, "1")
+	r.Advance(2 * day)
+	r.expectChain(id, queue.ChainFailed)
+
+	_, err := r.b.CancelChain(r.ctx, id)
+	require.NoError(t, err)
+	for _, name := range paused {
+		require.NoError(t, r.b.Resume(r.ctx, name))
+	}
+	r.Drain()
+	assert.Equal(t, []string{"refunded"}, r.list())
 }
