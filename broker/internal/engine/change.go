@@ -102,13 +102,18 @@ type copyID struct {
 	message int64
 }
 
-// lockCopies locks those of the copies that are wanted, and returns those that still are. It waits for no other row.
-func (c *change) lockCopies(ctx context.Context, copies []copyID, wanted func(*queuedb.Row) bool) (rows []*queuedb.Row) {
+// lockCopies is lockWanted for copies in certain queues.
+func (c *change) lockCopies(ctx context.Context, copies []copyID, wanted func(*queuedb.Row) bool) []*queuedb.Row {
 	ids, asked := make([]int64, len(copies)), make(map[copyID]bool, len(copies))
 	for i, id := range copies {
 		ids[i], asked[id] = id.message, true
 	}
-	unwanted := func(row *queuedb.Row) bool { return !asked[copyID{row.Queue, row.ID}] || !wanted(row) }
+	return c.lockWanted(ctx, ids, func(row *queuedb.Row) bool { return asked[copyID{row.Queue, row.ID}] && wanted(row) })
+}
+
+// lockWanted locks the messages' rows that are wanted, and returns those that still are. It waits for no other row.
+func (c *change) lockWanted(ctx context.Context, ids []int64, wanted func(*queuedb.Row) bool) (rows []*queuedb.Row) {
+	unwanted := func(row *queuedb.Row) bool { return !wanted(row) }
 	for c.err == nil {
 		rows, c.err = c.tx.Copies(ctx, ids)
 		var leases []queuedb.Lease

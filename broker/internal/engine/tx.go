@@ -109,43 +109,24 @@ func (x *Tx) route(messages []queue.Message) (drafts []*record.Draft, r routes, 
 	return drafts, r, nil
 }
 
-// copies returns the rows of messages in the tenant's queues, this change's own included, but for those that are only retained.
-func (x *Tx) copies(ctx context.Context, ids []int64) (rows []*queuedb.Row, err error) {
-	c := x.c
-	if len(ids) == 0 {
-		return nil, c.err
-	}
-	if c.err = c.write(ctx); c.err == nil {
-		rows, c.err = c.tx.Copies(ctx, ids)
-	}
-	return slices.DeleteFunc(rows, func(row *queuedb.Row) bool {
-		q := c.topology.ByID(row.Queue)
-		return q == nil || q.Tenant != x.tenant || q.Retains()
-	}), c.err
+// holds reports whether a row is in one of the tenant's queues, and not only retained.
+func (x *Tx) holds(row *queuedb.Row) bool {
+	q := x.c.topology.ByID(row.Queue)
+	return q != nil && q.Tenant == x.tenant && !q.Retains()
 }
 
 // Cancel removes every copy of the messages, with an event of this kind.
 func (x *Tx) Cancel(ctx context.Context, as queue.EventKind, messages ...queue.ID) error {
-	c := x.c
-	for ids := x.numbers(messages); len(ids) > 0; {
-		found, err := x.copies(ctx, ids)
-		if err != nil {
-			return err
-		}
-		leases := make([]queuedb.Lease, len(found))
-		for i, row := range found {
-			leases[i].Key = row.Key
-		}
-		var locked []*queuedb.Row
-		if locked, c.err = c.tx.Lock(ctx, leases); c.err != nil {
-			return c.err
-		}
-		for _, row := range locked {
+	c, ids := x.c, x.numbers(messages)
+	if as == queue.EventReplaced {
+		c.events.Supersede(ids)
+	}
+	if len(ids) == 0 {
+		return c.err
+	}
+	if c.err = c.write(ctx); c.err == nil {
+		for _, row := range c.lockWanted(ctx, ids, x.holds) {
 			c.discardAs(ctx, c.topology.ByID(row.Queue), row, as)
-		}
-		// A row that moved between the look and the lock has to be looked for again.
-		if len(locked) == len(found) {
-			break
 		}
 	}
 	return c.err
@@ -153,12 +134,20 @@ func (x *Tx) Cancel(ctx context.Context, as queue.EventKind, messages ...queue.I
 
 // Exists reports which of the messages some queue still holds.
 func (x *Tx) Exists(ctx context.Context, ids ...queue.ID) (map[queue.ID]bool, error) {
-	rows, err := x.copies(ctx, x.numbers(ids))
-	found := make(map[queue.ID]bool, len(rows))
-	for _, row := range rows {
-		found[record.FormatID(x.c.engine.DB.ClusterID, row.ID)] = true
+	c, numbers, found := x.c, x.numbers(ids), map[queue.ID]bool{}
+	if len(numbers) == 0 {
+		return found, c.err
 	}
-	return found, err
+	var rows []*queuedb.Row
+	if c.err = c.write(ctx); c.err == nil {
+		rows, c.err = c.tx.Copies(ctx, numbers)
+	}
+	for _, row := range rows {
+		if x.holds(row) {
+			found[record.FormatID(c.engine.DB.ClusterID, row.ID)] = true
+		}
+	}
+	return found, c.err
 }
 
 // numbers leaves out repeats, and ids that are not this cluster's.

@@ -181,6 +181,16 @@ func (b *Batch) Offered() *Batch {
 	return b
 }
 
+// Supersede records that messages which this batch acks were not done with: others now stand for them. ids are sorted.
+func (b *Batch) Supersede(ids []int64) {
+	for i := range b.sightings {
+		s := &b.sightings[i]
+		if _, found := slices.BinarySearch(ids, s.row.ID); found && s.event.Kind == queue.EventAcked {
+			s.event.Kind = queue.EventReplaced
+		}
+	}
+}
+
 // adoptStrays records those whose chains are traced, or such a chain would seem to have ended. That is known of an
 // ack's outputs. Of what a handler publishes apart from its ack, it is assumed.
 func (o *Observer) adoptStrays(b *Batch) {

@@ -50,3 +50,26 @@ func TestAChainThroughEachKindOfStageEndsAsDone(t *testing.T) {
 		})
 	}
 }
+
+func TestAJoinThatWaitsForADeadLetterHasNoStopThatIsDone(t *testing.T) {
+	t.Parallel()
+	var right breaker
+	rig := newJoinRig(t, newDiamond(same, right.pass).Flow)
+	id, err := numbers.Publish(t.Context(), rig.Broker(), 1)
+	require.NoError(t, err)
+	atJoin := func() (states []queue.ChainState) {
+		rig.Drain()
+		chain, err := rig.Broker().Chain(t.Context(), id)
+		require.NoError(t, err)
+		for _, stop := range chain.Stops {
+			if stop.Queue == "f.j" {
+				states = append(states, stop.State)
+			}
+		}
+		return states
+	}
+	assert.Equal(t, []queue.ChainState{queue.ChainWaiting}, atJoin())
+	right.mended.Store(true)
+	rig.redrive("f.r")
+	assert.Equal(t, []queue.ChainState{queue.ChainDone}, atJoin())
+}
