@@ -327,3 +327,26 @@ func TestARushSparesTheTracesThatWereAskedFor(t *testing.T) {
 		assert.Len(t, r.chain(id).Traces[0].Events, 4, "published, routed, delivered and acked")
 	}
 }
+
+func TestManyBusyNodesShareABudget(t *testing.T) {
+	r := newRig(t)
+	r.declare("q", queue.Settings{})
+	db := r.db()
+	for id := range 15 {
+		exec(t, db, "INSERT INTO mq_node (node_id, host, version, started_at, alive_until, draining, trace_demand) VALUES (?, '', '', ?, ?, FALSE, 900)",
+			id+1, r.Now().Add(time.Hour).UnixMicro(), r.Now().Add(time.Hour).UnixMicro())
+	}
+	r.upkeep()
+	eventually(t, "the node samples", func() bool {
+		r.send("q", numbers(100)...)
+		time.Sleep(150 * time.Millisecond) // which keeps it within its own budget
+		coverage, err := r.TraceCoverage(r.ctx)
+		require.NoError(t, err)
+		return len(coverage.Sampled) > 0
+	})
+	eventually(t, "it withdraws its demand", func() bool { return scalar[int](t, db, "SELECT SUM(trace_demand) FROM mq_node") == 15*900 })
+	r.declare("quiet", queue.Settings{})
+	id := r.send("quiet", "alone")[0]
+	r.drain("quiet")
+	assert.Len(t, r.chain(id).Traces[0].Events, 4, "published, routed, delivered and acked")
+}

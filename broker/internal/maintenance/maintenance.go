@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-mq/millrace/broker/internal/history"
 	"github.com/millrace-mq/millrace/broker/internal/membership"
 	"github.com/millrace-mq/millrace/broker/internal/metadb"
+	"github.com/millrace-mq/millrace/broker/internal/observe"
 	"github.com/millrace-mq/millrace/broker/internal/scheduler"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
@@ -61,7 +62,7 @@ func (t *Tasks) Run(ctx context.Context) {
 	every(time.Second, "queues", true, t.reconcileQueues)
 	every(time.Second, "retention", true, func(ctx context.Context) error { return t.retention.pass(ctx, false) })
 	observer := t.engine.Observer
-	every(250*time.Millisecond, "traces", false, observer.WriteTraces)
+	every(observe.PassPeriod, "traces", false, observer.Pass)
 	every(500*time.Millisecond, "activity", false, func(ctx context.Context) error { return observer.Report(ctx, false) })
 	every(queue.SamplePeriod, "census", true, func(ctx context.Context) error { return t.census.pass(ctx, true) })
 	every(20*time.Second, "old activity", true, observer.Forget)

@@ -84,6 +84,17 @@ func (c Conn) TracedByRoot(ctx context.Context, root string, after int64, limit 
 		[]byte(root), []byte(c.tenant), after, limit)
 }
 
+// SetTraceDemand records how many messages a second a node would trace.
+func (c Conn) SetTraceDemand(ctx context.Context, nodeID int64, demand int) error {
+	_, err := c.Exec(ctx, "UPDATE mq_node SET trace_demand = ? WHERE node_id = ?", demand, nodeID)
+	return err
+}
+
+// TraceDemand adds up those of the live nodes.
+func (c Conn) TraceDemand(ctx context.Context, now int64) (int, error) {
+	return mysql.First(mysql.Column[int](ctx, c, "SELECT COALESCE(SUM(trace_demand), 0) FROM mq_node WHERE alive_until > ?", now))
+}
+
 // Gap is one row of mq_trace_gap.
 type Gap struct {
 	Slot  int64

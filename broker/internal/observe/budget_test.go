@@ -35,4 +35,14 @@ func TestTheBudget(t *testing.T) {
 	nodes = 16
 	assert.EqualValues(t, 1000, run(1000, 60), "each node has the whole budget while it keeps to that")
 	assert.InDelta(t, 800, 16*run(3000, 60), 400, "past that they share one")
+	run(0, 1)
+
+	b.crowded = true
+	assert.EqualValues(t, 200, run(200, 10), "a quiet node is within its share")
+	assert.Zero(t, b.demand(nodes))
+	assert.InDelta(t, 800, 16*run(900, 60), 400, "together they would fill the database")
+	assert.Equal(t, 900, b.demand(nodes), "its demand stands while it samples")
+	run(50_000, 1)
+	assert.Equal(t, 1000, b.demand(nodes), "one in a rush does not crowd out the others")
+	assert.Zero(t, b.demand(4))
 }

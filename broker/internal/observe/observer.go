@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace-mq/millrace/broker/internal/metadb"
 	"github.com/millrace-mq/millrace/broker/internal/queuedb"
@@ -52,6 +53,10 @@ type Observer struct {
 	unwritten     []metadb.TracePart
 	unwrittenGaps []metadb.Gap
 	lastPart      int64
+
+	// held is how long Pass has put off writing, and demanded what it last told the other nodes.
+	held     time.Duration
+	demanded int
 
 	reporting sync.Mutex
 	reported  int64
