@@ -26,7 +26,7 @@ func (b *Broker) Schedule(ctx context.Context, name string) (queue.ScheduleInfo,
 
 // Schedules lists those that flows declare, and those that were made at run time.
 func (b *Broker) Schedules(ctx context.Context, query queue.ScheduleQuery) (queue.SchedulePage, error) {
-	return b.view().Scheduler().List(ctx, b.view().TenantName(), query, func(*queue.ScheduleInfo) bool { return true })
+	return b.view().Scheduler().List(ctx, b.view().TenantName(), query, scheduler.All)
 }
 
 // PauseSchedule stops a schedule's ticks.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -156,4 +157,33 @@ func TestSchedulesKeepToTheirTenantsRate(t *testing.T) {
 	assert.ErrorIs(t, r.putSchedule("c", time.Minute), queue.ErrQuota)
 	_, err := r.Schedule(r.ctx, "c")
 	assert.ErrorIs(t, err, queue.ErrNotFound)
+}
+
+func TestASealedCursorOpensOnAnyNodeButOnlyWholeAndInItsTenant(t *testing.T) {
+	r := newRig(t)
+	r.declare("q", queue.Settings{Topics: []string{"due"}})
+	require.NoError(t, r.putSchedule("z", century))
+	var hidden []string
+	for i := range 10_200 {
+		hidden = append(hidden, fmt.Sprintf("('default', '', '%05d', 'every 1h', 0, 0, 'hidden')", i))
+	}
+	for some := range slices.Chunk(hidden, 1000) {
+		exec(t, r.db(), "INSERT INTO mq_schedule (tenant, flow, name, timetable, done_until, next_at, topic) VALUES "+strings.Join(some, ","))
+	}
+	list := func(on *rig, tenant, after string) (queue.SchedulePage, error) {
+		return on.view().Scheduler().List(r.ctx, tenant, queue.ScheduleQuery{After: after}, func(_, topic string) bool { return topic == "due" })
+	}
+	first, err := list(r, queue.DefaultTenant, "")
+	require.NoError(t, err)
+	assert.Empty(t, first.Schedules)
+
+	second, err := list(r.peer(), queue.DefaultTenant, first.Next)
+	require.NoError(t, err)
+	require.Len(t, second.Schedules, 1)
+	assert.Empty(t, second.Next)
+
+	_, err = list(r, "other", first.Next)
+	require.ErrorIs(t, err, queue.ErrInvalid)
+	_, err = list(r, queue.DefaultTenant, first.Next[4:])
+	require.ErrorIs(t, err, queue.ErrInvalid)
 }

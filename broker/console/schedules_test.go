@@ -3,13 +3,16 @@ package console
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace-mq/millrace/broker"
 	"github.com/millrace-mq/millrace/broker/internal/auth"
+	"github.com/millrace-mq/millrace/broker/mysqltest"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
@@ -62,4 +65,33 @@ func TestAHiddenScheduleIsNotSavedOver(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "private", string(saved.Message.Body))
 	assert.Regexp(t, `Last run, UTC waiting in q, .* no worker reads the queue`, r.login("").get("/schedule?name=s").text())
+}
+
+func TestAPageOfSchedulesLooksAtOnlySoManyAndNamesNoneThatIsHidden(t *testing.T) {
+	t.Parallel()
+	dsn := mysqltest.DSN(t)
+	r := startRig(t, broker.Config{DSN: dsn}, Config{Token: sharedToken, Accounts: true})
+	r.must(r.broker.DeclareQueue(r.ctx, "q", queue.Settings{Topics: []string{"mine", "theirs"}}))
+	for name, topic := range map[string]string{"a": "mine", "secret": "theirs", "z": "mine"} {
+		r.must(r.broker.PutSchedule(r.ctx, queue.Schedule{Name: name, Cron: "0 0 29 2 *", Message: queue.Message{Topic: topic}}))
+	}
+	db := mysqltest.Open(t, dsn)
+	for first := 0; first < 25_000; first += 5000 {
+		var rows []string
+		for i := range 5000 {
+			rows = append(rows, fmt.Sprintf("('default', '', 'secret-%d', 'every 1h', 0, 0, 'theirs')", first+i))
+		}
+		r.must(db.ExecContext(r.ctx, "INSERT INTO mq_schedule (tenant, flow, name, timetable, done_until, next_at, topic) VALUES "+strings.Join(rows, ",")))
+	}
+	r.addUser("writer", auth.Operator, auth.Permissions{Write: []string{"mine"}})
+
+	c := r.login("writer")
+	var pages [][]string
+	for next := []string{"/schedules"}; len(next) > 0; {
+		page := c.page(next[0])
+		assert.NotContains(t, page, "secret")
+		pages, next = append(pages, targets(page, "href", "/schedule?")), targets(page, `rel="next" href`, "")
+		assert.Equal(t, len(pages) == 2, strings.Contains(page, "None of yours so far"))
+	}
+	assert.Equal(t, [][]string{{"/schedule?name=a"}, nil, {"/schedule?name=z"}}, pages)
 }

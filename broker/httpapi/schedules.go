@@ -24,7 +24,7 @@ func (h *Handler) addScheduleRoutes() {
 	const tag = "Schedules"
 	register(h, route{
 		id: "list-schedules", method: http.MethodGet, path: "/v1/schedules", need: needFull,
-		tag: tag, summary: "List schedules", description: "The first page starts with all those that flows declare. The others follow by name.",
+		tag: tag, summary: "List schedules", description: "The first page starts with all those that flows declare. The others follow by name. Go on until next is empty: a page can be short.",
 	}, func(ctx context.Context, c *call, in *listSchedulesInput) (*reply[wire.ScheduleList], error) {
 		page, err := c.session.Schedules(ctx, queue.ScheduleQuery{After: in.After, Limit: in.Limit})
 		return &reply[wire.ScheduleList]{wire.ScheduleList{Schedules: listOf(page.Schedules, wire.ShowSchedule), Next: page.Next}}, err

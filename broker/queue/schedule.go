@@ -58,7 +58,7 @@ type ScheduleQuery struct {
 // SchedulePage has schedules by name. The first page starts with all those that flows declare.
 type SchedulePage struct {
 	Schedules []ScheduleInfo
-	// Next is empty at the end.
+	// Next is empty at the end. A page looks at about 10,000, so for an account that sees few it can be short, or empty.
 	Next string
 }
 

@@ -18,17 +18,17 @@ const refreshEvery = time.Second
 // watchedSession keeps loading the console's overview.
 type watchedSession struct {
 	*millraceSession
-	server *console.Server
-	stop   chan struct{}
-	ended  chan error
+	tab   *tab
+	stop  chan struct{}
+	ended chan error
 }
 
 func openConsole(ctx context.Context, local *millraceSession) (session, error) {
-	server, err := startConsole(ctx, local.broker)
+	tab, err := openTab(ctx, local.broker, console.Config{Dev: true})
 	if err != nil {
 		return nil, err
 	}
-	s := &watchedSession{millraceSession: local, server: server, stop: make(chan struct{}), ended: make(chan error, 1)}
+	s := &watchedSession{millraceSession: local, tab: tab, stop: make(chan struct{}), ended: make(chan error, 1)}
 	go func() { s.ended <- s.watch(ctx) }()
 	return s, nil
 }
@@ -40,7 +40,7 @@ func (s *watchedSession) watch(ctx context.Context) error {
 			return nil
 		case <-time.After(refreshEvery):
 		}
-		if _, err := loadPage(ctx, s.server, "/"); err != nil {
+		if _, err := s.tab.load(ctx, "/"); err != nil {
 			return err
 		}
 	}
@@ -48,27 +48,43 @@ func (s *watchedSession) watch(ctx context.Context) error {
 
 func (s *watchedSession) close() error {
 	close(s.stop)
-	return errors.Join(<-s.ended, s.server.Stop(context.Background()), s.millraceSession.close())
+	return errors.Join(<-s.ended, s.tab.close(), s.millraceSession.close())
 }
 
-func startConsole(ctx context.Context, b *broker.Broker) (*console.Server, error) {
-	server, err := console.NewServer(b, console.Config{Addr: anyPort, Dev: true})
+// tab is a console, and one client of it.
+type tab struct {
+	server *console.Server
+	client http.Client
+}
+
+func openTab(ctx context.Context, b *broker.Broker, config console.Config) (*tab, error) {
+	config.Addr = anyPort
+	server, err := console.NewServer(b, config)
 	if err != nil {
 		return nil, err
 	}
 	if err := server.Start(ctx); err != nil {
 		return nil, err
 	}
-	return server, nil
+	return &tab{server: server}, nil
 }
 
-// loadPage follows redirects.
-func loadPage(ctx context.Context, server *console.Server, path string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+server.Addr().String()+path, nil)
+func (t *tab) close() error { return t.server.Stop(context.Background()) }
+
+// load follows redirects.
+func (t *tab) load(ctx context.Context, path string) (string, error) {
+	return t.send(ctx, http.MethodGet, path, nil)
+}
+
+func (t *tab) send(ctx context.Context, method, path string, form io.Reader) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+t.server.Addr().String()+path, form)
 	if err != nil {
 		return "", err
 	}
-	response, err := http.DefaultClient.Do(request)
+	if form != nil {
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	response, err := t.client.Do(request)
 	if err != nil {
 		return "", err
 	}

@@ -25,7 +25,7 @@ const (
 // A page must show some text, so that an empty one cannot pass.
 func pageCases() (cases []benchCase) {
 	add := func(name, path, shows string) {
-		cases = append(cases, benchCase{name: "page-" + name, unit: milliseconds, measure: pageTime(path, shows)})
+		cases = append(cases, benchCase{name: "page-" + name, unit: milliseconds, measure: pageTime(path, shows, false)})
 	}
 	add("overview", "/", shipQueue)
 	add("pipelines", "/pipelines?name=shop", "charge")
@@ -57,13 +57,13 @@ func pageCases() (cases []benchCase) {
 	for _, name := range []string{"cluster", "tenants", "users", "applications", "audit"} {
 		add(name, "/"+name, "")
 	}
-	return cases
+	return append(cases, benchCase{name: "page-schedules-hidden", unit: milliseconds, measure: pageTime("/schedules", `class="empty"`, true)})
 }
 
 // laterMark, in a path, stands for the name of a schedule that is half way down the list.
 const laterMark = "{later}"
 
-func pageTime(path, shows string) measurement {
+func pageTime(path, shows string, asOutsider bool) measurement {
 	return func(ctx context.Context, t *trial) (float64, error) {
 		if t.on.site == nil {
 			t.on.site = &site{}
@@ -73,8 +73,12 @@ func pageTime(path, shows string) measurement {
 		if s.failure != nil {
 			return 0, s.failure
 		}
+		tab := s.admin
+		if asOutsider {
+			tab = s.outsider
+		}
 		began := time.Now()
-		page, err := loadPage(ctx, s.server, strings.Replace(path, laterMark, numberText(t.scaled(siteSchedules)/2), 1))
+		page, err := tab.load(ctx, strings.Replace(path, laterMark, numberText(t.scaled(siteSchedules)/2), 1))
 		took := millisecondsSince(began)
 		if err == nil && !strings.Contains(page, shows) {
 			err = fmt.Errorf("%s does not show %q", path, shows)
@@ -85,9 +89,9 @@ func pageTime(path, shows string) measurement {
 
 // site is a console on a large database. It is filled once, and serves until the run ends.
 type site struct {
-	node    *millraceSession
-	server  *console.Server
-	failure error
+	node            *millraceSession
+	admin, outsider *tab
+	failure         error
 }
 
 func (s *site) open(ctx context.Context, t *trial) error {
@@ -105,7 +109,10 @@ func (s *site) open(ctx context.Context, t *trial) error {
 		return err
 	}
 	s.node = node
-	if s.server, err = startConsole(ctx, node.broker); err != nil {
+	if s.admin, err = openTab(ctx, node.broker, console.Config{Dev: true}); err != nil {
+		return err
+	}
+	if s.outsider, err = logInOutsider(ctx, node.broker); err != nil {
 		return err
 	}
 	return pause(ctx, idleSettling) // for the new node to count the queues
@@ -140,8 +147,10 @@ func fillSite(ctx context.Context, t *trial, b *backlog) error {
 }
 
 func (s *site) close() (err error) {
-	if s.server != nil {
-		err = s.server.Stop(context.Background())
+	for _, tab := range []*tab{s.admin, s.outsider} {
+		if tab != nil {
+			err = errors.Join(err, tab.close())
+		}
 	}
 	if s.node != nil {
 		err = errors.Join(err, s.node.close())

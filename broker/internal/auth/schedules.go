@@ -34,10 +34,6 @@ func (s *Session) PutSchedule(ctx context.Context, want queue.Schedule) (queue.S
 	return info, err
 }
 
-func (s *Session) seesTopic(ctx context.Context, topic string) bool {
-	return s.onDestination(ctx, see, queue.TopicExchange, topic) == nil
-}
-
 // scheduleRef does not tell a caller who has no right on a schedule what its topic is.
 func (s *Session) scheduleRef(ctx context.Context, need right, name string) scheduler.Ref {
 	return scheduler.Ref{Tenant: s.tenant, Name: name, Allow: func(topic string) error {
@@ -86,17 +82,16 @@ func (s *Session) OverdueSchedules(ctx context.Context, before time.Time) ([]que
 	if err != nil {
 		return nil, err
 	}
-	overdue, err := s.view.Scheduler().Overdue(ctx, s.tenant, before)
-	return slices.DeleteFunc(overdue, func(info queue.ScheduleInfo) bool { return !visible(&info) }), err
+	return s.view.Scheduler().Overdue(ctx, s.tenant, before, visible)
 }
 
-func (s *Session) seesSchedules(ctx context.Context) (func(*queue.ScheduleInfo) bool, error) {
+func (s *Session) seesSchedules(ctx context.Context) (scheduler.Visible, error) {
 	flows, err := s.Flows(ctx)
-	return func(info *queue.ScheduleInfo) bool {
-		if info.Flow == "" {
-			return s.seesTopic(ctx, info.Message.Topic)
+	return func(flow, topic string) bool {
+		if flow == "" {
+			return s.onDestination(ctx, see, queue.TopicExchange, topic) == nil
 		}
-		return s.rights.all || slices.ContainsFunc(flows, func(f queue.Flow) bool { return f.Name == info.Flow })
+		return s.rights.all || slices.ContainsFunc(flows, func(f queue.Flow) bool { return f.Name == flow })
 	}, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/millrace-mq/millrace/broker/internal/check"
 	"github.com/millrace-mq/millrace/broker/internal/engine"
@@ -14,8 +13,6 @@ import (
 	"github.com/millrace-mq/millrace/broker/internal/scheduler/timetable"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
-
-const defaultPage, maxPage = 100, 1000
 
 // Ref names a schedule that was made at run time.
 type Ref struct {
@@ -154,61 +151,6 @@ func (s *Scheduler) Get(ctx context.Context, ref Ref) (queue.ScheduleInfo, error
 		return queue.ScheduleInfo{}, err
 	}
 	return r.describe(), nil
-}
-
-// List returns a page of the tenant's schedules that are visible. Its cursor is the name of one of those.
-func (s *Scheduler) List(ctx context.Context, tenant string, query queue.ScheduleQuery, visible func(*queue.ScheduleInfo) bool) (page queue.SchedulePage, err error) {
-	limit, db := cmp.Or(query.Limit, defaultPage), s.engine.DB.Pool()
-	if limit < 1 || limit > maxPage {
-		return page, check.Invalid(fmt.Errorf("the limit is %d, and must be from 1 to %d", limit, maxPage))
-	}
-	add := func(rows []*row) {
-		for _, r := range rows {
-			if info := r.describe(); visible(&info) {
-				page.Schedules = append(page.Schedules, info)
-			}
-		}
-	}
-	if query.After == "" {
-		declared, err := read(ctx, db, selectBrief+"FORCE INDEX (PRIMARY) WHERE tenant = ? AND flow > '' ORDER BY flow, name LIMIT ?", []byte(tenant), mysql.PageRows)
-		if err != nil {
-			return page, err
-		}
-		add(declared)
-	}
-	end := len(page.Schedules) + limit
-	for after, batch := query.After, limit+1; len(page.Schedules) <= end; batch = maxPage {
-		rows, err := read(ctx, db, selectBrief+"FORCE INDEX (PRIMARY) WHERE tenant = ? AND flow = '' AND name > ? ORDER BY name LIMIT ?", []byte(tenant), []byte(after), batch)
-		if err != nil {
-			return queue.SchedulePage{}, err
-		}
-		if add(rows); len(rows) < batch {
-			break
-		}
-		after = rows[batch-1].name
-	}
-	if len(page.Schedules) > end {
-		page.Schedules, page.Next = page.Schedules[:end], page.Schedules[end-1].Name
-	}
-	return page, nil
-}
-
-// Overdue returns the tenant's schedules whose next tick was due before a time. Of those made at run time, it looks
-// only at the hundred that have waited longest in any tenant: if those are late, so are the rest.
-func (s *Scheduler) Overdue(ctx context.Context, tenant string, before time.Time) (overdue []queue.ScheduleInfo, _ error) {
-	db := s.engine.DB.Pool()
-	declared, err := read(ctx, db, selectBrief+"FORCE INDEX (PRIMARY) WHERE tenant = ? AND flow > '' AND next_at BETWEEN 1 AND ? ORDER BY flow, name LIMIT ?",
-		[]byte(tenant), before.UnixMicro(), defaultPage)
-	if err != nil {
-		return nil, err
-	}
-	made, err := read(ctx, db, selectBrief+"FORCE INDEX (by_next) WHERE flow = '' AND next_at BETWEEN 1 AND ? ORDER BY next_at LIMIT ?", before.UnixMicro(), defaultPage)
-	for _, r := range append(declared, made...) {
-		if r.tenant == tenant {
-			overdue = append(overdue, r.describe())
-		}
-	}
-	return overdue, err
 }
 
 func (r *row) describe() queue.ScheduleInfo {
