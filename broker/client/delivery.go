@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace-mq/millrace/broker/internal/chain"
 	"github.com/millrace-mq/millrace/broker/internal/w3c"
 	"github.com/millrace-mq/millrace/broker/queue"
 )
@@ -112,7 +113,8 @@ func (d *Delivery) Commit(ctx context.Context, outputs ...queue.Message) ([]queu
 	tx := queue.Transaction{Messages: slices.Clone(outputs)}
 	for i := range tx.Messages {
 		m := &tx.Messages[i]
-		m.RootID, m.ParentID, m.KeepUnread = cmp.Or(d.RootID, d.ID), d.ID, !m.DropUnroutable
+		chain.Descend(m, &d.Stored)
+		m.KeepUnread = !m.DropUnroutable
 	}
 	if d.receipt != "" {
 		tx.Acks = []queue.Receipt{d.receipt}

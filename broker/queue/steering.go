@@ -8,3 +8,6 @@ const (
 	DiedHeader   = "millrace_died_before"
 	WiringHeader = "millrace_wiring"
 )
+
+// UndoHeader marks what a workflow's undo step publishes, and all that comes of that. Cancelling its chain spares it.
+const UndoHeader = "millrace_undo"

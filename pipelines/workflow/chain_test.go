@@ -130,3 +130,41 @@ func TestCancellingTheChainOfAFailedRunSparesItsRefund(t *testing.T) {
 	r.Drain()
 	assert.Equal(t, []string{"refunded"}, r.list())
 }
+
+func TestCancellingAChainTellsAnUnfinishedStepsMessagesFromAnUndoSteps(t *testing.T) {
+	r := newRig(t)
+	r.serve(func(ctx context.Context, _ string) (string, error) {
+		workflow.Undo(ctx, "refund", r.publishes(refunds))
+		return "", workflow.Do(ctx, "ship", func(ctx context.Context) error {
+			return cmp.Or(r.publishes(shipments)(ctx), handlers.RetryAfter(day, errors.New("no answer")))
+		})
+	})
+	flow := pipelines.NewFlow("shop")
+	job.StartOn(ordered.In(flow))
+	shipments.In(flow).Handle("ship", func(ctx context.Context, _ string) error { return r.does("shipped")(ctx) })
+	in, same := refunds.In(flow), func(_ context.Context, id string) (string, error) { return id, nil }
+	both := func(_ context.Context, id, _ string) (string, error) { return id, nil }
+	pipelines.Join(pipelines.Map(in, "book", same), pipelines.Map(in, "check", same), "join", both).
+		Handle("refund", func(ctx context.Context, _ string) error { return r.does("refunded")(ctx) })
+	r.Start(flow)
+	paused := []string{"shop.check", "shop.refund", "shop.ship"}
+	for _, name := range paused {
+		require.NoError(t, r.b.Pause(r.ctx, name))
+	}
+	id := pipelinetest.Publish(r.Rig, ordered, "1")
+	r.Drain()
+	require.NoError(t, job.Cancel(r.ctx, r.b, "1"))
+	r.expect("1", workflow.Cancelled)
+
+	// The refund is spared before its join, in it, and after it.
+	var removed []int
+	for _, name := range paused {
+		n, err := r.b.CancelChain(r.ctx, id)
+		require.NoError(t, err)
+		removed = append(removed, n)
+		require.NoError(t, r.b.Resume(r.ctx, name))
+		r.Drain()
+	}
+	assert.Equal(t, []int{1, 0, 0}, removed)
+	assert.Equal(t, []string{"refunded"}, r.list())
+}

@@ -4,6 +4,7 @@ package chain
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"go.opentelemetry.io/otel/trace"
@@ -29,7 +30,19 @@ func Inherit(ctx context.Context, messages []queue.Message) []queue.Message {
 func link(m *queue.Message, parent *queue.Stored) {
 	m.CorrelationID = cmp.Or(m.CorrelationID, parent.CorrelationID)
 	if m.RootID == "" {
-		m.RootID, m.ParentID = cmp.Or(parent.RootID, parent.ID), cmp.Or(m.ParentID, parent.ID)
+		named := m.ParentID
+		Descend(m, parent)
+		m.ParentID = cmp.Or(named, m.ParentID)
+	}
+}
+
+// Descend puts a message in its parent's chain. It does not change the map of its headers.
+func Descend(m *queue.Message, parent *queue.Stored) {
+	m.RootID, m.ParentID = cmp.Or(parent.RootID, parent.ID), parent.ID
+	if mark, undoes := parent.Headers[queue.UndoHeader]; undoes {
+		own := m.Headers
+		m.Headers = queue.Headers{queue.UndoHeader: mark}
+		maps.Copy(m.Headers, own)
 	}
 }
 

@@ -1,7 +1,6 @@
 package consume
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/ThreeDotsLabs/watermill/message"
 
+	"github.com/millrace-mq/millrace/broker/internal/chain"
 	"github.com/millrace-mq/millrace/broker/internal/engine"
 	"github.com/millrace-mq/millrace/broker/internal/mysql"
 	"github.com/millrace-mq/millrace/broker/internal/queuedb"
@@ -105,7 +105,7 @@ func (d *Delivery) draft(outputs []queue.Message) ([]*record.Draft, error) {
 	outputs = slices.Clone(outputs)
 	for i := range outputs {
 		m := &outputs[i]
-		m.RootID, m.ParentID = cmp.Or(d.message.RootID, d.message.ID), d.message.ID
+		chain.Descend(m, &d.message)
 		// The handler has run, and can no longer act on a refusal.
 		m.KeepUnread, m.Unkeyed = !m.DropUnroutable, true
 	}

@@ -3,6 +3,7 @@ package join
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -50,13 +51,17 @@ type Note struct {
 	Envelope Envelope
 	// message is the join's own message, whose ack this is.
 	message queue.ID
-	// trace names the span that the note comes from.
-	trace queue.Headers
+	// headers are what the join's message inherits from the note's: its span, and the mark of an undo step.
+	headers queue.Headers
 }
 
 // from completes a note of a delivery.
 func (n Note) from(d *broker.Delivery) Note {
-	n.trace = d.TraceHeaders()
+	n.headers = d.TraceHeaders()
+	if mark, undoes := d.Message().Headers[queue.UndoHeader]; undoes {
+		n.headers = queue.Headers{queue.UndoHeader: mark}
+		maps.Copy(n.headers, d.TraceHeaders())
+	}
 	return n
 }
 

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -48,13 +49,17 @@ func (w *workflow) within(timeout time.Duration) message.HandlerFunc {
 	return handler
 }
 
-// inAttempt makes handlers.Info give a step's own attempt.
-func (p *pass) inAttempt(ctx context.Context, attempt int) context.Context {
-	if p.delivery.Message().Attempt == attempt {
+// inAttempt makes handlers.Info give a step's own attempt, and marks what an undo step publishes.
+func (p *pass) inAttempt(ctx context.Context, step *queue.RunStep) context.Context {
+	undoes := step.Kind == queue.UndoStep
+	if p.delivery.Message().Attempt == step.Attempts && !undoes {
 		return ctx
 	}
 	m := *p.delivery.Message()
-	m.Attempt = attempt
+	if m.Attempt = step.Attempts; undoes {
+		m.Headers = queue.Headers{queue.UndoHeader: queue.String("true")}
+		maps.Copy(m.Headers, p.delivery.Message().Headers)
+	}
 	return queue.WithMessage(ctx, &m)
 }
 

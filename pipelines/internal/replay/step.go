@@ -116,7 +116,7 @@ func (b *branch) try(ctx context.Context, step *queue.RunStep, work Work, config
 		step.Attempts = 0 // it is new, or was given up on and has been resumed
 	}
 	step.Attempts, step.Node, step.DueAt, step.Error = step.Attempts+1, b.node, time.Time{}, ""
-	ctx, end := b.journal.StartSpan(b.inAttempt(ctx, step.Attempts), step)
+	ctx, end := b.journal.StartSpan(b.inAttempt(ctx, step), step)
 	done := *step
 	run := func(tx *sql.Tx) (e journal.Entry, err error) {
 		done.Result, err = b.attempt(ctx, step.Name, work, tx, config.Timeout)
