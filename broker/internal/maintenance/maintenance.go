@@ -63,6 +63,7 @@ func (t *Tasks) Run(ctx context.Context) {
 	every(time.Second, "retention", true, func(ctx context.Context) error { return t.retention.pass(ctx, false) })
 	observer := t.engine.Observer
 	every(observe.PassPeriod, "traces", false, observer.Pass)
+	every(250*time.Millisecond, "trace demand", false, observer.CompareDemand)
 	every(500*time.Millisecond, "activity", false, func(ctx context.Context) error { return observer.Report(ctx, false) })
 	every(queue.SamplePeriod, "census", true, func(ctx context.Context) error { return t.census.pass(ctx, true) })
 	every(20*time.Second, "old activity", true, observer.Forget)

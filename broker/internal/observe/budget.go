@@ -38,11 +38,14 @@ type load struct {
 	// counted have come since began. before is the rate of the window before.
 	counted, before float64
 	began           time.Time
+	// lately is about how many came in the last second, up to the budget. Unlike the rate, a batch cannot inflate it.
+	lately float64
 }
 
 func (l *load) add(n int64, now time.Time) {
-	l.excess = min(max(l.excess-now.Sub(l.at).Seconds()*queue.TraceBudget, 0)+float64(n), burst+queue.TraceBudget/2)
-	l.at = now
+	passed := now.Sub(l.at).Seconds()
+	l.excess = min(max(l.excess-passed*queue.TraceBudget, 0)+float64(n), burst+queue.TraceBudget/2)
+	l.lately, l.at = min(l.lately*math.Exp(-max(passed, 0))+float64(n), queue.TraceBudget), now
 	if age := now.Sub(l.began); age >= window {
 		l.before, l.counted, l.began = l.counted/age.Seconds(), 0, now
 	}
@@ -56,7 +59,7 @@ func (l *load) rate() float64 { return max(l.before, l.counted/window.Seconds())
 func (b *budget) spend(arrivals, departures int64, nodes int, now time.Time) int {
 	b.arrivals.add(arrivals, now)
 	b.departures.add(departures, now)
-	if over := b.excess() > burst && b.rate() > queue.TraceBudget; !over && (!b.crowded || b.demand(nodes) == 0) {
+	if over := b.excess() > burst && b.rate() > queue.TraceBudget; !over && (!b.crowded || !b.pastShare(nodes)) {
 		return 0
 	}
 	return int(math.Ceil(math.Log2(b.rate() * float64(nodes) / queue.TraceBudget)))
@@ -65,15 +68,20 @@ func (b *budget) spend(arrivals, departures int64, nodes int, now time.Time) int
 func (b *budget) rate() float64   { return max(b.arrivals.rate(), b.departures.rate()) }
 func (b *budget) excess() float64 { return max(b.arrivals.excess, b.departures.excess) }
 
-// ahead reports whether more have just come than the budget allows for, as in a batch or a rush.
-func (b *budget) ahead() bool { return b.excess() > burst/10 }
+// pastShare reports whether the node's own budget would let it trace more than its share of clusterBudget.
+func (b *budget) pastShare(nodes int) bool {
+	return min(b.rate(), queue.TraceBudget)*float64(nodes) > clusterBudget
+}
 
-// demand returns how many a second the node would trace by its own budget, or 0 if that is within its share of
-// clusterBudget. It is rounded up, so that it seldom changes.
+// maySample reports whether the node samples, or may be about to.
+func (b *budget) maySample(nodes int) bool { return b.excess() > burst/10 || b.pastShare(nodes) }
+
+// demand returns how many a second the node would trace by its own budget, or 0 if that is within its share.
+// It is rounded, so that it seldom changes.
 func (b *budget) demand(nodes int) int {
 	const step = queue.TraceBudget / 10
-	if rate := min(b.rate(), queue.TraceBudget); rate*float64(nodes) > clusterBudget {
-		return int(math.Ceil(rate/step)) * step
+	if !b.pastShare(nodes) {
+		return 0
 	}
-	return 0
+	return int(math.Round(max(b.arrivals.lately, b.departures.lately)/step)) * step
 }

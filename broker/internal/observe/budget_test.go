@@ -45,4 +45,8 @@ func TestTheBudget(t *testing.T) {
 	run(50_000, 1)
 	assert.Equal(t, 1000, b.demand(nodes), "one in a rush does not crowd out the others")
 	assert.Zero(t, b.demand(4))
+
+	run(0, 10)
+	b.spend(0, 300, nodes, now)
+	assert.Equal(t, 300, b.demand(nodes), "a batch counts as its size")
 }

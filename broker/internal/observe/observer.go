@@ -54,8 +54,9 @@ type Observer struct {
 	unwrittenGaps []metadb.Gap
 	lastPart      int64
 
-	// held is how long Pass has put off writing, and demanded what it last told the other nodes.
-	held     time.Duration
+	// held is how long Pass has put off writing.
+	held time.Duration
+	// demanded is what CompareDemand last told the other nodes.
 	demanded int
 
 	reporting sync.Mutex

@@ -2,32 +2,43 @@ package observe
 
 import (
 	"context"
-	"errors"
 	"time"
 )
 
 // PassPeriod is how often Pass is to be called.
-const PassPeriod = 250 * time.Millisecond
+const PassPeriod = 50 * time.Millisecond
 
-// Pass writes the traces. A node that may be about to sample does so only once a second, so that it can tell a rush
-// from a batch before it has paid for the rush's first traces. Only one goroutine may call it.
+// Pass writes the traces, if they are due. Only one goroutine may call it.
 func (o *Observer) Pass(ctx context.Context) error {
-	o.mu.Lock()
-	o.pending = o.thin(o.pending)
-	o.spend(0, 0, o.DB.Now())
-	ahead, demand := o.budget.ahead(), o.budget.demand(o.Nodes())
-	o.mu.Unlock()
-
-	err := o.compareDemand(ctx, demand)
-	if o.held += PassPeriod; o.held < time.Second && (ahead || demand > 0) {
-		return err
+	if o.held += PassPeriod; o.held < o.patience() {
+		return nil
 	}
 	o.held = 0
-	return errors.Join(err, o.WriteTraces(ctx))
+	return o.WriteTraces(ctx)
 }
 
-// compareDemand tells the other nodes of this one's demand, and learns whether there is room for all.
-func (o *Observer) compareDemand(ctx context.Context, demand int) (err error) {
+// patience is how long the events so far may wait.
+func (o *Observer) patience() time.Duration {
+	const few = 10
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.pending = o.thin(o.pending) // before the level can fall
+	o.spend(0, 0, o.DB.Now())
+	switch {
+	case o.budget.maySample(o.Nodes()) && o.pendingBytes < maxPendingBytes/4:
+		return time.Second // to tell a rush from a batch, before paying for the rush's first traces
+	case len(o.pending) < few:
+		return 250 * time.Millisecond // so that a quick life takes one row
+	}
+	return 0 // a small write holds up other commits for less time
+}
+
+// CompareDemand tells the other nodes of this one's demand, and learns whether there is room for all. It does nothing
+// on a node that is within its share. Only one goroutine may call it.
+func (o *Observer) CompareDemand(ctx context.Context) (err error) {
+	o.mu.Lock()
+	demand := o.budget.demand(o.Nodes())
+	o.mu.Unlock()
 	if demand != o.demanded {
 		if err := o.DB.SetTraceDemand(ctx, o.Node, demand); err != nil {
 			return err
