@@ -164,7 +164,7 @@ func TestASealedCursorOpensOnAnyNodeButOnlyWholeAndInItsTenant(t *testing.T) {
 	r.declare("q", queue.Settings{Topics: []string{"due"}})
 	require.NoError(t, r.putSchedule("z", century))
 	var hidden []string
-	for i := range 10_200 {
+	for i := range 12_000 {
 		hidden = append(hidden, fmt.Sprintf("('default', '', '%05d', 'every 1h', 0, 0, 'hidden')", i))
 	}
 	for some := range slices.Chunk(hidden, 1000) {

@@ -86,12 +86,13 @@ func TestAPageOfSchedulesLooksAtOnlySoManyAndNamesNoneThatIsHidden(t *testing.T)
 	r.addUser("writer", auth.Operator, auth.Permissions{Write: []string{"mine"}})
 
 	c := r.login("writer")
-	var pages [][]string
+	var pages, shown []string
 	for next := []string{"/schedules"}; len(next) > 0; {
 		page := c.page(next[0])
 		assert.NotContains(t, page, "secret")
-		pages, next = append(pages, targets(page, "href", "/schedule?")), targets(page, `rel="next" href`, "")
-		assert.Equal(t, len(pages) == 2, strings.Contains(page, "None of yours so far"))
+		pages, shown, next = append(pages, page), append(shown, targets(page, "href", "/schedule?")...), targets(page, `rel="next" href`, "")
 	}
-	assert.Equal(t, [][]string{{"/schedule?name=a"}, nil, {"/schedule?name=z"}}, pages)
+	assert.Equal(t, []string{"/schedule?name=a", "/schedule?name=z"}, shown)
+	require.Greater(t, len(pages), 2)
+	assert.Contains(t, pages[1], "None of yours so far")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -14,8 +15,9 @@ import (
 
 const (
 	defaultPage, maxPage = 100, 1000
-	// maxScan is about how many schedules one page looks at, for a caller who sees few of them.
-	maxScan = 10_000
+	// A page looks at between so many schedules, for a caller who sees few. If the number were fixed, the caller could
+	// spell out a hidden name by trying cursors.
+	minScan, maxScan = 8000, 12_000
 )
 
 // Visible says whether a caller may see a flow's schedules or, if flow is empty, those that publish to a topic.
@@ -51,7 +53,7 @@ func (s *Scheduler) List(ctx context.Context, tenant string, query queue.Schedul
 		page.Schedules = visible.describe(declared)
 	}
 	end := len(page.Schedules) + limit
-	for scanned, batch := 0, limit+1; scanned < maxScan; scanned, batch = scanned+batch, maxPage {
+	for left, batch := minScan+rand.IntN(maxScan-minScan), limit+1; left > 0; batch = min(left, maxPage) {
 		rows, err := read(ctx, db, selectBrief+"FORCE INDEX (PRIMARY) WHERE tenant = ? AND flow = '' AND name > ? ORDER BY name LIMIT ?", []byte(tenant), []byte(after), batch)
 		if err != nil {
 			return queue.SchedulePage{}, err
@@ -62,7 +64,7 @@ func (s *Scheduler) List(ctx context.Context, tenant string, query queue.Schedul
 		if len(rows) < batch {
 			return page, nil
 		}
-		after = rows[batch-1].name
+		after, left = rows[batch-1].name, left-batch
 	}
 	if page.Next, err = s.seal(ctx, tenant, after); err != nil {
 		return queue.SchedulePage{}, err
