@@ -314,3 +314,21 @@ func TestAnErrorThatQuotesAnOutageIsStillTheFunctions(t *testing.T) {
 	r.send("q", slices.Repeat([]string{"INSERT INTO ledger VALUES ('No space left on device')"}, 2)...)
 	r.awaitCounts("q", queue.Counts{Dead: 1})
 }
+
+func TestTheLastRunOfALargeTransactionIsFoundAtOnce(t *testing.T) {
+	r := newRig(t)
+	r.declare("runs", queue.Settings{Workflow: queue.Workflow{Name: "w"}})
+	var starts []queue.Message
+	for _, id := range numbers(3000) {
+		starts = append(starts, queue.StartRun("w", id, nil))
+	}
+	tx := begin(t, r.db())
+	for some := range slices.Chunk(starts, 500) {
+		_, err := r.InTx(tx).Publish(r.ctx, some...)
+		require.NoError(t, err)
+	}
+	require.NoError(t, tx.Commit())
+	run, err := r.Run(r.ctx, "w", starts[len(starts)-1].MessageID, queue.RunOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, queue.RunRunning, run.State)
+}

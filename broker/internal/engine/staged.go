@@ -20,7 +20,7 @@ func (e *Engine) AdmitStaged(ctx context.Context) (admitted int, err error) {
 			return admitted, err
 		}
 		for _, id := range slices.Compact(found) {
-			n, err := e.admitQueue(ctx, id)
+			n, err := e.admitQueue(ctx, id, e.finish)
 			if admitted += n; err != nil {
 				return admitted, err
 			}
@@ -34,20 +34,29 @@ func (e *Engine) AdmitEarlier(ctx context.Context, q *routing.Queue) error {
 	return e.admitEarlier(ctx, []*routing.Queue{q})
 }
 
+// AdmitSome is AdmitEarlier for one page, which bounds the cost of a look. The admission task does the rest.
+func (e *Engine) AdmitSome(ctx context.Context, q *routing.Queue) error {
+	if !q.MayStage {
+		return nil
+	}
+	_, err := e.admitQueue(ctx, q.ID, e.step)
+	return NotWritten(err)
+}
+
 // admitEarlier keeps a publish from overtaking one that a user's transaction committed before it.
 func (e *Engine) admitEarlier(ctx context.Context, destinations []*routing.Queue) error {
 	for _, q := range destinations {
 		if !q.MayStage {
 			continue
 		}
-		if _, err := e.admitQueue(ctx, q.ID); err != nil {
+		if _, err := e.admitQueue(ctx, q.ID, e.finish); err != nil {
 			return NotWritten(err)
 		}
 	}
 	return nil
 }
 
-func (e *Engine) admitQueue(ctx context.Context, queueID uint64) (int, error) {
+func (e *Engine) admitQueue(ctx context.Context, queueID uint64, do func(context.Context, *walk) error) (int, error) {
 	last, err := e.DB.LastStaged(ctx, queueID)
 	if err != nil || last == 0 {
 		return 0, err
@@ -61,6 +70,6 @@ func (e *Engine) admitQueue(ctx context.Context, queueID uint64) (int, error) {
 			return true
 		},
 	}
-	err = e.finish(ctx, w)
+	err = do(ctx, w)
 	return w.acted, err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
-// workflow returns a workflow's queue, with what callers' transactions have committed to it taken in.
+// workflow returns a workflow's queue, with a page of what callers' transactions have committed to it taken in.
 func (v *View) workflow(ctx context.Context, name string) (*routing.Queue, error) {
 	space, err := v.client.Catalog.Space(ctx)
 	if err != nil {
@@ -21,7 +21,7 @@ func (v *View) workflow(ctx context.Context, name string) (*routing.Queue, error
 	if err != nil {
 		return nil, err
 	}
-	return q, v.engine.AdmitEarlier(ctx, q)
+	return q, v.engine.AdmitSome(ctx, q)
 }
 
 // WorkflowQueue returns the name of a workflow's queue.
@@ -54,6 +54,11 @@ func (v *View) findRun(ctx context.Context, workflow, id string, options queue.R
 	}
 	if q, err = v.workflow(ctx, workflow); err == nil {
 		run, err = await()
+	}
+	if err == nil && run == nil && q.MayStage { // its start may be beyond that page
+		if err = v.engine.AdmitEarlier(ctx, q); err == nil {
+			run, err = await()
+		}
 	}
 	if err == nil && run == nil {
 		err = fmt.Errorf("%w: workflow %q has no run %q", queue.ErrNotFound, workflow, id)
