@@ -245,6 +245,20 @@ func TestAChainIsUnknownWhereItsRecordHasAHole(t *testing.T) {
 	}
 }
 
+func TestALongChainSaysWhereItsEndStands(t *testing.T) {
+	r := newRig(t)
+	r.declareAll("first", "last")
+	r.declare("many", queue.Settings{Trace: queue.TraceAll})
+	root := r.send("first", "")[0]
+	r.pass("first")
+	r.fill(queue.MaxChainMessages+1, queue.Message{Queue: "many", RootID: root, ParentID: root})
+	r.drain("many")
+	r.publish(queue.Message{Queue: "last", RootID: root, ParentID: root})
+	assert.Equal(t, "waiting last: no worker reads the queue", r.status(root))
+	r.nack(queue.NackOptions{Dead: true, Error: "no stock"}, r.next("last"))
+	assert.Equal(t, "failed last: no stock", r.status(root))
+}
+
 func TestATraceLastsWhileItsChainWaitsAndForTheRetentionAfter(t *testing.T) {
 	r := newRig(t)
 	id := r.charged(queue.Settings{})

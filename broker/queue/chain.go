@@ -19,7 +19,8 @@ const (
 	ChainDone ChainState = "done"
 )
 
-// MaxChainMessages is how many of a chain's messages a Chain describes.
+// MaxChainMessages is how many of a chain's first messages a Chain describes. Of a longer one's latest, it adds
+// some that are still stored.
 const MaxChainMessages = 1000
 
 // Stop is a message's stay in one queue.

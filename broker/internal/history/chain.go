@@ -86,8 +86,32 @@ func (h *History) members(ctx context.Context, conn metadb.Conn, root queue.ID, 
 	return ids, next, err
 }
 
+// storedLater returns some of a long chain's messages, above an id, that are still in queues: its dead letters first.
+// They say where it stands, which its start does not.
+func storedLater(ctx context.Context, tx metadb.Conn, r *reading, after int64) (ids []int64, _ error) {
+	const most = 100
+	latest, err := tx.LatestByRoot(ctx, string(r.root), after)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := copies(ctx, tx, r.topology, latest)
+	for _, dead := range []bool{true, false} {
+		for _, row := range rows {
+			if (row.Lane == queuedb.DeadLane) == dead && len(ids) < most && !slices.Contains(ids, row.ID) {
+				ids = append(ids, row.ID)
+			}
+		}
+	}
+	return ids, err
+}
+
 func (h *History) look(ctx context.Context, tx metadb.Conn, tenant string, r *reading) error {
 	ids, next, err := h.members(ctx, tx, r.root, 0)
+	if err == nil && next != 0 {
+		var later []int64
+		later, err = storedLater(ctx, tx, r, next)
+		ids = append(ids, later...)
+	}
 	if err != nil {
 		return err
 	}
@@ -154,7 +178,7 @@ const sampling = "a node was too busy to trace it all"
 // doubt says why a chain whose known messages are all done may have others, or is empty.
 func (r *reading) doubt() string {
 	if r.cut {
-		return fmt.Sprintf("it has over %d messages, and only the first were looked at", queue.MaxChainMessages)
+		return fmt.Sprintf("it has over %d messages, and the ends of only the first were looked at", queue.MaxChainMessages)
 	}
 	known := map[queue.ID]*story{}
 	for _, s := range r.stories {

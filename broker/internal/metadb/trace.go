@@ -84,6 +84,12 @@ func (c Conn) TracedByRoot(ctx context.Context, root string, after int64, limit 
 		[]byte(root), []byte(c.tenant), after, limit)
 }
 
+// LatestByRoot is TracedByRoot for the latest mysql.PageRows parts. Their ids may repeat.
+func (c Conn) LatestByRoot(ctx context.Context, root string, after int64) ([]int64, error) {
+	return mysql.Column[int64](ctx, c, "SELECT id FROM mq_trace FORCE INDEX (by_root) WHERE root_id = ? AND tenant = ? AND id > ? ORDER BY id DESC LIMIT ?",
+		[]byte(root), []byte(c.tenant), after, mysql.PageRows)
+}
+
 // SetTraceDemand records how many messages a second a node would trace.
 func (c Conn) SetTraceDemand(ctx context.Context, nodeID int64, demand int) error {
 	_, err := c.Exec(ctx, "UPDATE mq_node SET trace_demand = ? WHERE node_id = ?", demand, nodeID)
