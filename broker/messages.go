@@ -48,7 +48,8 @@ func (b *Broker) Move(ctx context.Context, from, to string, states ...queue.Stat
 
 // Replay sends a span of a topic's retained messages to one queue, as [queue.Replayer] describes.
 func (b *Broker) Replay(ctx context.Context, r queue.Replay) (queue.Replayed, error) {
-	return b.view().Replay(ctx, r, nil)
+	done, err := b.view().Replay(ctx, r, nil)
+	return done.Replayed, err
 }
 
 // Redrive sends a queue's parked dead letters back to work with fresh attempts: those named, or

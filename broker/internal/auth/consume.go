@@ -127,11 +127,16 @@ func (s *Session) Replay(ctx context.Context, r queue.Replay) (queue.Replayed, e
 	if err := s.onDestination(ctx, write, queue.DefaultExchange, r.To); err != nil {
 		return queue.Replayed{}, err
 	}
+	// How many it sends is known only afterwards, so it passes as a batch does, and leaves a debt.
+	if err := s.authority.rates.take(ctx, s.tenant, 1); err != nil {
+		return queue.Replayed{}, err
+	}
 	done, err := s.view.Replay(ctx, r, func(name string) error { return s.onQueue(ctx, read, name) })
+	s.charge(ctx, int(done.Fresh)-1)
 	if err == nil || done.Messages > 0 {
 		s.record(ctx, "topic.replay", r.Topic, fmt.Sprintf("replay %q: %d to %q", done.ID, done.Messages, r.To))
 	}
-	return done, err
+	return done.Replayed, err
 }
 
 func describeStates(states []queue.State) string {

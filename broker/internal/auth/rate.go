@@ -81,32 +81,34 @@ func (r *rates) allowanceOf(tenant queue.Tenant) *allowance {
 	return kept[tenant.Name]
 }
 
+// charge is take for messages that are stored already. The caller cannot avoid it by hanging up.
+func (s *Session) charge(ctx context.Context, messages int) {
+	tenant, _ := s.view.CachedTenant(s.tenant)
+	if tenant.Quotas.PublishRate <= 0 || messages <= 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditPatience)
+	defer cancel()
+	if err := s.authority.rates.change(ctx, tenant, func(balance float64) float64 { return balance - float64(messages) }); err != nil {
+		s.view.Logger().Warn("messages were not charged to their tenant's rate", "tenant", s.tenant, "messages", messages, "error", err)
+	}
+}
+
 // lease moves a chunk from the bucket to the allowance, unless the bucket is empty.
 func (r *rates) lease(ctx context.Context, a *allowance, chunk int) error {
 	var (
-		name, rate = a.tenant.Name, float64(a.tenant.Quotas.PublishRate)
-		bucket     store.Allowance
-		granted    bool
+		left    float64
+		granted bool
 	)
-	err := r.view.Atomically(ctx, func(tx *node.Tx) (err error) {
-		if bucket, err = store.LockAllowance(ctx, tx, name); err != nil {
-			return err
+	err := r.change(ctx, a.tenant, func(balance float64) float64 {
+		if left, granted = balance, balance >= 1; granted {
+			left -= float64(chunk)
 		}
-		now := r.view.Now().UnixMicro()
-		// Nodes' clocks differ a little. One that is far behind the row has been set back.
-		if behind := bucket.CountedAt - now; behind > 0 && behind < time.Second.Microseconds() {
-			now = bucket.CountedAt
-		}
-		bucket.Balance = min(bucket.Balance+float64(max(now-bucket.CountedAt, 0))*rate/1e6, rate)
-		bucket.CountedAt = now
-		if granted = bucket.Balance >= 1; granted {
-			bucket.Balance -= float64(chunk)
-		}
-		return store.UpdateAllowance(ctx, tx, name, bucket)
+		return left
 	})
 	if errors.Is(err, queue.ErrOutcomeUnknown) {
 		// Of the messages, the outcome is known: they were not stored.
-		return fmt.Errorf("%w: the publish rate of tenant %q could not be checked", queue.ErrUnavailable, name)
+		return fmt.Errorf("%w: the publish rate of tenant %q could not be checked", queue.ErrUnavailable, a.tenant.Name)
 	}
 	if err != nil {
 		return err
@@ -114,7 +116,26 @@ func (r *rates) lease(ctx context.Context, a *allowance, chunk int) error {
 	if granted {
 		a.left += chunk
 	}
-	refill := min(max(1-bucket.Balance, 0)/rate, maxRefusal.Seconds())
+	refill := min(max(1-left, 0)/float64(a.tenant.Quotas.PublishRate), maxRefusal.Seconds())
 	a.emptyUntil = r.view.Now().Add(time.Duration(refill * float64(time.Second)))
 	return nil
+}
+
+// change refills a tenant's bucket, and gives it a new balance.
+func (r *rates) change(ctx context.Context, tenant queue.Tenant, to func(balance float64) float64) error {
+	rate := float64(tenant.Quotas.PublishRate)
+	return r.view.Atomically(ctx, func(tx *node.Tx) error {
+		bucket, err := store.LockAllowance(ctx, tx, tenant.Name)
+		if err != nil {
+			return err
+		}
+		now := r.view.Now().UnixMicro()
+		// Nodes' clocks differ a little. One that is far behind the row has been set back.
+		if behind := bucket.CountedAt - now; behind > 0 && behind < time.Second.Microseconds() {
+			now = bucket.CountedAt
+		}
+		bucket.Balance = to(min(bucket.Balance+float64(max(now-bucket.CountedAt, 0))*rate/1e6, rate))
+		bucket.CountedAt = now
+		return store.UpdateAllowance(ctx, tx, tenant.Name, bucket)
+	})
 }

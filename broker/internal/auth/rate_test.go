@@ -40,6 +40,25 @@ func TestThePublishRateHoldsAcrossNodes(t *testing.T) {
 	assert.Equal(t, 1, rows, "a tenant without a rate needs no row")
 }
 
+func TestAReplayIsChargedOnceAsABatch(t *testing.T) {
+	r := newRig(t)
+	s := r.tenant("green", queue.Quotas{})
+	r.must(s.DeclareQueue(r.ctx, "kept", queue.Settings{Topics: []string{"t"}, Retain: 24 * time.Hour}))
+	r.must(s.DeclareQueue(r.ctx, "q", queue.Settings{Topics: []string{"t"}}))
+	r.must(s.Publish(r.ctx, slices.Repeat([]queue.Message{{Topic: "t"}}, 600)...))
+	s = r.tenant("green", queue.Quotas{PublishRate: 1})
+	r.advance(time.Second)
+
+	replay := queue.Replay{ID: "once", Topic: "t", To: "q"}
+	r.must(s.Replay(r.ctx, replay))
+	r.advance(5 * time.Minute)
+	assert.ErrorIs(t, errOf(s.Replay(r.ctx, queue.Replay{Topic: "t", To: "q"})), queue.ErrQuota)
+	r.advance(6 * time.Minute)
+	r.must(s.Replay(r.ctx, replay))
+	r.advance(2 * time.Second)
+	r.must(s.Publish(r.ctx, batch(1)...))
+}
+
 func TestALargeBatchPassesAndIsPaidOff(t *testing.T) {
 	r := newRig(t)
 	s := r.tenant("green", queue.Quotas{PublishRate: 1})

@@ -16,33 +16,40 @@ import (
 	"github.com/millrace-mq/millrace/broker/queue"
 )
 
+// Replayed is the outcome of a replay.
+type Replayed struct {
+	queue.Replayed
+	// Fresh counts the copies that were not there before this call.
+	Fresh int64
+}
+
 // Replay sends a span of a topic's retained messages to one queue. mayRead, if set, says which retaining queues it may use.
-func (v *View) Replay(ctx context.Context, r queue.Replay, mayRead func(name string) error) (queue.Replayed, error) {
+func (v *View) Replay(ctx context.Context, r queue.Replay, mayRead func(name string) error) (Replayed, error) {
 	if err := cmp.Or(record.CheckName("topic", r.Topic), record.CheckName("name of the queue to replay to", r.To), record.CheckText("replay's id", r.ID)); err != nil {
-		return queue.Replayed{}, err
+		return Replayed{}, err
 	}
 	to, err := v.client.Catalog.Queue(ctx, r.To)
 	if err != nil {
-		return queue.Replayed{}, err
+		return Replayed{}, err
 	}
 	begun, err := v.db.LockReplay(ctx, to.ID, r.ID)
 	if err != nil {
-		return queue.Replayed{}, err
+		return Replayed{}, err
 	}
 	from, err := v.retainerOf(ctx, r.Topic, begun, mayRead)
 	if err == nil {
 		err = v.engine.AdmitEarlier(ctx, from)
 	}
 	if err != nil {
-		return queue.Replayed{}, err
+		return Replayed{}, err
 	}
 	now := v.Now()
 	until := cmp.Or(r.Until, now)
 	switch {
 	case to.Retains() || to.HasRuns() || to.Name == queue.UnreadQueue:
-		return queue.Replayed{}, check.Invalid(fmt.Errorf("queue %q retains, or holds runs or unread messages, and takes no replay", to.Name))
+		return Replayed{}, check.Invalid(fmt.Errorf("queue %q retains, or holds runs or unread messages, and takes no replay", to.Name))
 	case r.Since.After(until) || r.Since.After(now):
-		return queue.Replayed{}, check.Invalid(errors.New("the span is empty: since is after until, or in the future"))
+		return Replayed{}, check.Invalid(errors.New("the span is empty: since is after until, or in the future"))
 	case until.After(now):
 		until = now
 	}
@@ -51,12 +58,16 @@ func (v *View) Replay(ctx context.Context, r queue.Replay, mayRead func(name str
 		since = r.Since
 	}
 	if until.Before(since) && begun == nil {
-		return queue.Replayed{}, fmt.Errorf("%w: the span ends before %s, which is as far back as topic %q is retained", queue.ErrNotFound, since.UTC(), r.Topic)
+		return Replayed{}, fmt.Errorf("%w: the span ends before %s, which is as far back as topic %q is retained", queue.ErrNotFound, since.UTC(), r.Topic)
 	}
 	done, err := v.engine.Replay(ctx, queuedb.Replay{
 		Queue: to.ID, Name: cmp.Or(r.ID, strings.ToLower(rand.Text())), Topic: r.Topic, Source: from.ID, Since: since.UnixMicro(), Until: until.UnixMicro(),
 	})
-	return queue.Replayed{ID: done.Name, Since: record.Time(done.Since), Until: record.Time(done.Until), Messages: done.Replayed}, err
+	outcome := Replayed{queue.Replayed{ID: done.Name, Since: record.Time(done.Since), Until: record.Time(done.Until), Messages: done.Replayed}, done.Replayed}
+	if begun != nil {
+		outcome.Fresh -= begun.Replayed
+	}
+	return outcome, err
 }
 
 func (v *View) keptSince(q *routing.Queue) int64 {
