@@ -78,7 +78,15 @@ func TestThirtyWorkersShareAStockServer(t *testing.T) {
 		defer conn.Close()
 		open++
 	}
-	var name, refused string
+	// At work they hold nine tenths of the server's connections, and at rest two or three each.
+	eventually(t, "the workers give their idle connections back", func() bool {
+		return scalar[int](t, admin, "SELECT COUNT(*) FROM information_schema.processlist") <= 4*workers
+	})
+
+	var name string
+	var refused float64
 	require.NoError(t, admin.QueryRowContext(r.ctx, "SHOW GLOBAL STATUS LIKE 'Connection_errors_max_connections'").Scan(&name, &refused))
-	t.Logf("the work took %s, and the server refused %s connections", ended.Sub(began).Round(time.Millisecond), refused)
+	t.Logf("the work took %s, and the server refused %.0f connections", ended.Sub(began).Round(time.Millisecond), refused)
+	// After a first burst, a worker that backs off tries about once a second.
+	assert.Less(t, refused/workers, 20+5*time.Since(began).Seconds(), "refusals for each worker")
 }

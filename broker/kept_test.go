@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
+	stock "github.com/ThreeDotsLabs/watermill/message/router/middleware"
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -157,6 +158,17 @@ func TestATopicThatNobodyReadsForAWeekHasNoAudience(t *testing.T) {
 	require.Equal(t, []string{"fourth"}, kept(0))
 }
 
+func TestTheWaitForAReaderCanBeSet(t *testing.T) {
+	r := newRig(t, func(c *broker.Config) { c.UnreadRetention = time.Hour })
+	r.announce("t", "first")
+	r.advance(40 * time.Minute)
+	r.announce("t", "second")
+	r.advance(40 * time.Minute)
+	r.announce("t", "for no audience")
+	r.upkeep()
+	assert.Equal(t, []string{"second"}, bodies(r.browse("amq.unread", "")))
+}
+
 func TestAWatermillHandlerWhoseTopicIsUnreadRunsOnce(t *testing.T) {
 	r := newRig(t)
 	r.declare("in", queue.Settings{})
@@ -172,6 +184,26 @@ func TestAWatermillHandlerWhoseTopicIsUnreadRunsOnce(t *testing.T) {
 	assert.EqualValues(t, 1, runs.Load())
 	r.declare("late", queue.Settings{Topics: []string{"unread"}})
 	assert.Equal(t, "x", string(r.next("late").Body))
+}
+
+func TestAPoisonQueueWhoseTopicIsUnreadKeepsTheMessage(t *testing.T) {
+	r := newRig(t)
+	r.declare("in", queue.Settings{})
+	poison, err := stock.PoisonQueue(r.Publisher(), "poisoned")
+	require.NoError(t, err)
+	router := message.NewDefaultRouter(nil)
+	router.AddMiddleware(poison)
+	var runs atomic.Int64
+	router.AddConsumerHandler("h", "in", r.Subscriber(broker.SubscriberConfig{Queues: true}), func(*message.Message) error {
+		runs.Add(1)
+		return errors.New("boom")
+	})
+	r.runRouter(router)
+	r.send("in", "x")
+	r.awaitCounts("in", queue.Counts{})
+	assert.EqualValues(t, 1, runs.Load())
+	r.declare("late", queue.Settings{Topics: []string{"poisoned"}})
+	assert.Equal(t, "boom", r.next("late").Headers.Get(stock.ReasonForPoisonedKey))
 }
 
 func (r *rig) runRouter(router *message.Router) {

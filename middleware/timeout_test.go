@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -44,6 +45,21 @@ func TestAHandlerThatIgnoresItsTimeOutIsLeftBehind(t *testing.T) {
 	next(t, returned)
 	r.stop()
 	assert.Equal(t, "behind it", string(r.await("out", queue.Ready, 1)[0].Body))
+}
+
+// The bubble's clock is exact, however busy the machine is.
+func TestAHandlerIsLeftBehindASecondAfterItsTimeOut(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		release, began := make(chan struct{}), time.Now()
+		defer close(release)
+		_, err := middleware.Timeout(time.Minute)(func(*message.Message) ([]*message.Message, error) {
+			ignoreTheContext(release)
+			return nil, nil
+		})(message.NewMessage("", nil))
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.Equal(t, time.Minute+time.Second, time.Since(began))
+	})
 }
 
 func TestOnlySoManyHandlersAreLeftBehind(t *testing.T) {

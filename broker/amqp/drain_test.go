@@ -2,6 +2,7 @@ package amqp
 
 import (
 	"testing"
+	"time"
 
 	amqp091 "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
@@ -15,7 +16,8 @@ import (
 
 func TestADrainLetsAHeldMessageBeFinishedAndHandsOutNoMore(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, Config{})
+	dsn := mysqltest.DSN(t)
+	s, db := newSiteOn(t, broker.Config{DSN: dsn}, Config{}), mysqltest.Open(t, dsn)
 	s.fill("q", 1)
 	worker := s.dial()
 	ch := must(worker.Channel())(t)
@@ -24,6 +26,16 @@ func TestADrainLetsAHeldMessageBeFinishedAndHandsOutNoMore(t *testing.T) {
 	cut, idleCut := worker.NotifyClose(make(chan *amqp091.Error, 1)), s.dial().NotifyClose(make(chan *amqp091.Error, 1))
 	require.NoError(t, (*node.View)(s.broker).SetDraining(t.Context(), s.broker.NodeID(), true))
 	require.Equal(t, wire.ConnectionForced, next(t, idleCut).Code)
+
+	// A heartbeat is what ends connections, so the holder must outlast later ones too.
+	lastBeat := func() (until int64) {
+		require.NoError(t, db.QueryRowContext(t.Context(), "SELECT alive_until FROM mq_node").Scan(&until))
+		return until
+	}
+	for first, deadline := lastBeat(), time.Now().Add(patience); lastBeat()-first < (7 * time.Second).Microseconds(); time.Sleep(10 * tick) {
+		require.True(t, time.Now().Before(deadline), "the heartbeats have stopped")
+	}
+	require.Empty(t, cut)
 
 	send(t, ch, "", "q", "result")
 	_, got, err := ch.Get("q", false)

@@ -65,7 +65,7 @@ func TestADrainingNodeHandsOutNothing(t *testing.T) {
 	for _, options := range []string{"", "?wait=100ms"} {
 		s.do("POST /v1/queues/q/receive"+options, "").is(200).equals(`{"messages":[]}`)
 	}
-	s.do("POST /v1/queues/q/ack", "{"+receipts(held.text("receipt"))+"}").is(200)
+	s.do("POST /v1/queues/q/ack", "{"+receipts(held.text("receipt"))+"}").is(200).equals(`{"stale":[]}`)
 	s.do("POST /v1/nodes/"+s.broker.NodeID()+"/resume", "").is(204)
 	s.receive("q").has(`{"body":"2","attempt":1}`)
 }

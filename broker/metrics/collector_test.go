@@ -141,6 +141,10 @@ func TestWhatIsKeptShowsWhateverTheLimitOnSeries(t *testing.T) {
 	text := r.shows(`queue_messages{queue="amq.unread",state="ready"} 1`, `queue_messages{queue="amq.other",state="dead"} 1`,
 		`queue_messages{queue="amq.other",state="ready"} 0`, `queue_messages{queue="a",state="ready"} 0`)
 	assert.Regexp(t, `oldest_ready_seconds\{queue="amq.unread"\} [\d.]*[1-9]`, text)
+
+	rules, err := os.ReadFile("../../docs/alerts.yml")
+	require.NoError(t, err)
+	assert.Regexp(t, `(?m)expr: .*millrace_queue_messages\{queue="amq\.unread"\}\) > 0$`, string(rules), "no alert watches that series")
 }
 
 func TestALongRunShowsUntilItEnds(t *testing.T) {

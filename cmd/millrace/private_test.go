@@ -33,7 +33,8 @@ func TestPrivateDatabase(t *testing.T) {
 	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", anyPort)
 	require.NoError(t, err)
 	_, port, _ := strings.Cut(free.Addr().String(), ":")
-	server, guest := newIdentity(t), newIdentity(t)
+	// The server's certificate names no host, like those that MySQL generates.
+	server, guest := identityFor(t), newIdentity(t)
 	require.NoError(t, free.Close())
 	database, err := localmysql.Start(t.Context(), localmysql.Config{Dir: dir, Args: []string{
 		"--skip-networking=0", "--skip-name-resolve", "--port=" + port, "--ssl-cert=" + server.cert, "--ssl-key=" + server.key, "--ssl-ca=" + guest.ca,

@@ -21,14 +21,16 @@ import (
 	"github.com/millrace-mq/millrace/cmd/millrace/internal/exit"
 )
 
-// identity is the files of a certificate for 127.0.0.1 that is its own authority.
+// identity is the files of a certificate that is its own authority.
 type identity struct{ ca, cert, key string }
 
-func newIdentity(t *testing.T) identity {
+func newIdentity(t *testing.T) identity { return identityFor(t, net.IPv4(127, 0, 0, 1)) }
+
+func identityFor(t *testing.T, hosts ...net.IP) identity {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	require.NoError(t, err)
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: hosts,
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
 	}
 	certDER, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)

@@ -3,6 +3,7 @@ package behaviour_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"testing"
 	"time"
@@ -10,9 +11,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/millrace-mq/millrace/broker"
+	"github.com/millrace-mq/millrace/broker/mysqltest"
 	"github.com/millrace-mq/millrace/broker/queue"
 	"github.com/millrace-mq/millrace/handlers"
 	"github.com/millrace-mq/millrace/pipelines"
+	"github.com/millrace-mq/millrace/scripts/transcript"
 )
 
 // secondAttempt fails a batch of 64 once, and gives it to fn when it comes again. It returns the
@@ -100,7 +104,8 @@ func TestABatchThatReturnsANilPointerIsNotRunAgain(t *testing.T) {
 
 func TestABatchThatIgnoresItsTimeoutFreesItsSlot(t *testing.T) {
 	t.Parallel()
-	n, stuck := newNode(t), make(chan struct{})
+	var log transcript.Text
+	n, stuck := connect(t, broker.Config{DSN: mysqltest.DSN(t), Logger: slog.New(slog.NewTextHandler(&log, nil))}), make(chan struct{})
 	defer close(stuck)
 	flow, calls := batched(func(_ context.Context, values []int) error {
 		if values[0] == 0 {
@@ -113,4 +118,5 @@ func TestABatchThatIgnoresItsTimeoutFreesItsSlot(t *testing.T) {
 	n.publish(1)
 	assert.Equal(t, [][]int{{0}, {1}}, take(t, calls, 2))
 	assert.Contains(t, n.deathIn("f.s").LastError, "batch_halving_test.go")
+	log.Await(t, `ignores its context.*batch_halving_test\.go`)
 }
