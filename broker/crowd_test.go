@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/millrace-mq/millrace/broker/mysqltest"
+	"github.com/millrace-mq/millrace/broker/queue"
 	"github.com/millrace-mq/millrace/pipelines"
 )
 
@@ -89,4 +91,33 @@ func TestThirtyWorkersShareAStockServer(t *testing.T) {
 	t.Logf("the work took %s, and the server refused %.0f connections", ended.Sub(began).Round(time.Millisecond), refused)
 	// After a first burst, a worker that backs off tries about once a second.
 	assert.Less(t, refused/workers, 20+5*time.Since(began).Seconds(), "refusals for each worker")
+}
+
+func TestABurstOfConnectionsSeldomAsksHowFullTheServerIs(t *testing.T) {
+	t.Parallel()
+	const handlers = 16
+	r := rigOn(t, mysqltest.PrivateServer(t, "--max-connections=1000").DSN())
+	db := r.db()
+	asked := func() (n int) {
+		require.NoError(t, db.QueryRowContext(r.ctx, "SHOW GLOBAL STATUS LIKE 'Com_show_status'").Scan(new(string), &n))
+		return n
+	}
+	var together sync.WaitGroup
+	together.Add(handlers)
+	flow := pipelines.NewFlow("burst")
+	invoices.In(flow).HandleTx("book", func(ctx context.Context, tx *sql.Tx, _ int) error {
+		_, err := tx.ExecContext(ctx, "DO 1")
+		together.Done()
+		together.Wait()
+		return err
+	}, pipelines.Concurrency(handlers))
+	runner, err := pipelines.NewRunner(r.Broker, pipelines.Config{}, flow)
+	require.NoError(t, err)
+	require.NoError(t, runner.Start(r.ctx))
+	defer func() { assert.NoError(t, runner.Stop(r.ctx)) }()
+
+	before := asked()
+	require.NoError(t, errorOf(invoices.PublishBatch(r.ctx, r, make([]int, handlers))))
+	r.awaitCounts("burst.book", queue.Counts{})
+	assert.Less(t, asked()-before, handlers/2)
 }

@@ -20,7 +20,8 @@ type hosts struct {
 	all   []*host
 	route atomic.Pointer[route]
 	// moves counts the changes of route.
-	moves atomic.Int64
+	moves   atomic.Int64
+	vacancy vacancy
 
 	// mu guards what the hosts last said.
 	mu      sync.Mutex

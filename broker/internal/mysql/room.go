@@ -3,7 +3,6 @@ package mysql
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -15,10 +14,9 @@ import (
 // one, or finds the server nearly full, halves its limit, and its callers queue for the connections that
 // it has. It then grows by one a second. A pool that has none waits ever longer between tries.
 const (
-	crowdedPercent = 90
-	growEvery      = time.Second
-	minRedial      = 20 * time.Millisecond
-	maxRedial      = time.Second
+	growEvery = time.Second
+	minRedial = 20 * time.Millisecond
+	maxRedial = time.Second
 )
 
 var errCrowded = &gomysql.MySQLError{Number: errTooManyConns, Message: "the last tenth of the server's connections is left to others"}
@@ -55,14 +53,18 @@ func (d dialer) Driver() driver.Driver { return d.connector.Driver() }
 func (d dialer) Connect(ctx context.Context) (conn driver.Conn, err error) {
 	d.mu.Lock()
 	d.dialing++
+	hasOthers := d.Stats().OpenConnections > d.dialing
 	d.mu.Unlock()
-	conn, err = d.dial(ctx)
+	vacancy := &d.connector.hosts.vacancy
+	if err = errCrowded; !hasOthers || !d.polite || !vacancy.crowded() {
+		conn, err = d.dial(ctx)
+	}
 
 	d.mu.Lock()
 	others := d.Stats().OpenConnections - d.dialing
 	d.dialing--
 	d.mu.Unlock()
-	if err == nil && others > 0 && d.polite && crowded(ctx, conn) {
+	if err == nil && others > 0 && d.polite && !vacancy.admits(ctx, conn) {
 		_ = conn.Close() // it is not wanted
 		err = errCrowded
 	}
@@ -114,36 +116,6 @@ func (p *pool) checkLogin(ctx context.Context) error {
 		return &dialError{cause: err}
 	}
 	return conn.Close()
-}
-
-// crowded reports whether the server is near its limit. One that will not say is taken to have room.
-func crowded(ctx context.Context, conn driver.Conn) bool {
-	connected, err := lastNumber(ctx, conn, "SHOW GLOBAL STATUS LIKE 'Threads_connected'")
-	if err != nil {
-		return false
-	}
-	limit, err := lastNumber(ctx, conn, "SELECT @@global.max_connections")
-	return err == nil && connected*100 > limit*crowdedPercent
-}
-
-// lastNumber reads the last column of a result's first row.
-func lastNumber(ctx context.Context, conn driver.Conn, text string) (n int64, err error) {
-	queryer, ok := conn.(driver.QueryerContext)
-	if !ok {
-		return 0, errors.ErrUnsupported
-	}
-	rows, err := queryer.QueryContext(ctx, text, nil)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, rows.Close()) }()
-	values := make([]driver.Value, len(rows.Columns()))
-	if err := rows.Next(values); err != nil {
-		return 0, err
-	}
-	var last Number
-	err = last.Scan(values[len(values)-1])
-	return int64(last), err
 }
 
 func (p *pool) shrink(to int) {
