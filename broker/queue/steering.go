@@ -9,5 +9,11 @@ const (
 	WiringHeader = "millrace_wiring"
 )
 
-// UndoHeader marks what a workflow's undo step publishes, and all that comes of that. Cancelling its chain spares it.
+// UndoHeader marks what a workflow's undo step publishes, and all that comes of that. It holds the RootID, so that a
+// copy of it in another chain means nothing.
 const UndoHeader = "millrace_undo"
+
+// Undoes reports whether a message comes of an undo step. Cancelling its chain spares it.
+func (m *Stored) Undoes() bool {
+	return m.RootID != "" && m.Headers.Get(UndoHeader) == string(m.RootID)
+}

@@ -89,9 +89,23 @@ func (s *Session) charge(ctx context.Context, messages int) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditPatience)
 	defer cancel()
-	if err := s.authority.rates.change(ctx, tenant, func(balance float64) float64 { return balance - float64(messages) }); err != nil {
+	if err := s.authority.rates.owe(ctx, tenant, messages); err != nil {
 		s.view.Logger().Warn("messages were not charged to their tenant's rate", "tenant", s.tenant, "messages", messages, "error", err)
 	}
+}
+
+// owe also hands back what this node has left, which would let more pass before the debt is paid.
+func (r *rates) owe(ctx context.Context, tenant queue.Tenant, messages int) error {
+	a := r.allowanceOf(tenant)
+	select {
+	case a.turn <- struct{}{}:
+		defer func() { <-a.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	debt := float64(messages - a.left)
+	a.left, a.emptyUntil = 0, time.Time{}
+	return r.change(ctx, tenant, func(balance float64) float64 { return balance - debt })
 }
 
 // lease moves a chunk from the bucket to the allowance, unless the bucket is empty.

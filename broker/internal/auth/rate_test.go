@@ -57,6 +57,12 @@ func TestAReplayIsChargedOnceAsABatch(t *testing.T) {
 	r.must(s.Replay(r.ctx, replay))
 	r.advance(2 * time.Second)
 	r.must(s.Publish(r.ctx, batch(1)...))
+
+	// At this rate a node takes two at a time from the bucket, and the second must not pay for a replay.
+	s = r.tenant("green", queue.Quotas{PublishRate: 40})
+	r.advance(time.Second)
+	r.must(s.Replay(r.ctx, queue.Replay{Topic: "t", To: "q"}))
+	assert.ErrorIs(t, errOf(s.Replay(r.ctx, queue.Replay{Topic: "t", To: "q"})), queue.ErrQuota)
 }
 
 func TestALargeBatchPassesAndIsPaidOff(t *testing.T) {

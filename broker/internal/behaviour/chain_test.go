@@ -72,6 +72,20 @@ func outputsOfSeveralAcks(u *user) {
 	u.Zero(heritageOf(out[2]))
 }
 
+func outputsKeepTheUndoMark(u *user) {
+	u.declare("out", queue.Settings{})
+	mark := queue.Headers{queue.UndoHeader: queue.String("order")}
+	u.publish(queue.Message{Queue: jobs, Body: []byte("refund"), RootID: "order", Headers: mark})
+	outputs := to("out", "plain", "same chain", "other chain", "copied mark")
+	outputs[1].RootID, outputs[2].RootID, outputs[3].RootID, outputs[3].Headers = "order", "other", "other", mark
+	u.must(errOf(u.Commit(u.ctx, queue.Transaction{Messages: outputs, Acks: []queue.Receipt{u.take(jobs, "refund")[0].Receipt}})))
+	var undoes []bool
+	for _, m := range u.take("out", "plain", "same chain", "other chain", "copied mark") {
+		undoes = append(undoes, m.Undoes())
+	}
+	u.Equal([]bool{true, true, false, false}, undoes)
+}
+
 func chainRights(u *user) {
 	u.declare("out", queue.Settings{})
 	u.publish(labelled(jobs, "order", firstTrace, 0))

@@ -56,7 +56,7 @@ var cases = []func(*user){
 	everyField, everyHeaderType, anyBody, awkwardNames, allOrNone, sizeLimits, badRequests,
 	priorities, delays, expiry, pullByTopic, longPoll, orderKeys, keyConcurrency, lengthLimits,
 	acking, nacking, backingOff, leases, deadLetters, deadLetterExchange, atMostOnce,
-	idempotencyKeys, sequences, transactions, outputsKeepTheChain, outputsOfSeveralAcks, chainRights,
+	idempotencyKeys, sequences, transactions, outputsKeepTheChain, outputsOfSeveralAcks, outputsKeepTheUndoMark, chainRights,
 	preparedTransactions, silentProducer, calls, callsThatFail,
 	uniqueKeys, debounces, badMerges, fairTurns,
 	schedules, listingSchedules, badSchedules, scheduleRights, replays, badReplays,

@@ -30,19 +30,23 @@ func Inherit(ctx context.Context, messages []queue.Message) []queue.Message {
 func link(m *queue.Message, parent *queue.Stored) {
 	m.CorrelationID = cmp.Or(m.CorrelationID, parent.CorrelationID)
 	if m.RootID == "" {
-		named := m.ParentID
-		Descend(m, parent)
-		m.ParentID = cmp.Or(named, m.ParentID)
+		m.RootID, m.ParentID = cmp.Or(parent.RootID, parent.ID), cmp.Or(m.ParentID, parent.ID)
 	}
+	passUndo(m, parent)
 }
 
-// Descend puts a message in its parent's chain. It does not change the map of its headers.
+// Descend puts a message in its parent's chain, whatever it names.
 func Descend(m *queue.Message, parent *queue.Stored) {
 	m.RootID, m.ParentID = cmp.Or(parent.RootID, parent.ID), parent.ID
-	if mark, undoes := parent.Headers[queue.UndoHeader]; undoes {
-		own := m.Headers
-		m.Headers = queue.Headers{queue.UndoHeader: mark}
-		maps.Copy(m.Headers, own)
+	passUndo(m, parent)
+}
+
+// passUndo does not change the caller's map of headers.
+func passUndo(m *queue.Message, parent *queue.Stored) {
+	if m.RootID == parent.RootID && parent.Undoes() {
+		headers := make(queue.Headers, len(m.Headers)+1)
+		maps.Copy(headers, m.Headers)
+		headers[queue.UndoHeader], m.Headers = parent.Headers[queue.UndoHeader], headers
 	}
 }
 

@@ -36,14 +36,14 @@ func (c *Client) Parents(ctx context.Context, acks []engine.Settle, outputs []qu
 	return parents, nil
 }
 
-// leased returns the acked messages, without bodies. It reads those that the channel does not hold, or whose trace context it has dropped.
+// leased returns the acked messages, without bodies. It reads those that the channel does not hold, or whose headers it needs again.
 func (c *Client) leased(ctx context.Context, acks []engine.Settle) ([]*queue.Stored, error) {
 	var (
 		rows   []*queuedb.Row
 		unread []queuedb.Lease
 	)
 	for _, ack := range acks {
-		if ack.Row != nil && !c.Unacked.hadTrace(ack.Lease) {
+		if ack.Row != nil && !c.Unacked.bequeaths(ack.Lease) {
 			rows = append(rows, ack.Row)
 		} else {
 			unread = append(unread, ack.Lease)

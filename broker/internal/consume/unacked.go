@@ -39,8 +39,8 @@ type Unacked struct {
 type heldMessage struct {
 	*Delivery
 	renewed bool
-	// traced says that the headers, which are not kept, may have had a trace context.
-	traced bool
+	// bequeaths says that the headers, which are not kept, may have had one that outputs inherit.
+	bequeaths bool
 }
 
 // answer completes a settle with what is known of the delivery.
@@ -76,7 +76,7 @@ func (u *Unacked) add(deliveries []*Delivery, renewed bool) bool {
 		u.held = map[queuedb.Lease]heldMessage{}
 	}
 	for _, d := range deliveries {
-		u.held[d.row.Lease] = heldMessage{d, renewed, strings.Contains(d.row.Headers, w3c.ParentHeader)}
+		u.held[d.row.Lease] = heldMessage{d, renewed, strings.Contains(d.row.Headers, w3c.ParentHeader) || strings.Contains(d.row.Headers, queue.UndoHeader)}
 		// An ack needs neither.
 		d.row.Body, d.row.Headers = nil, ""
 		d.unacked.Store(u)
@@ -131,10 +131,10 @@ func (u *Unacked) each(leases []queuedb.Lease, visit func(i int, m heldMessage))
 	}
 }
 
-// hadTrace reports whether a held message may have had a trace context.
-func (u *Unacked) hadTrace(lease queuedb.Lease) (traced bool) {
-	u.each([]queuedb.Lease{lease}, func(_ int, m heldMessage) { traced = m.traced })
-	return traced
+// bequeaths reports whether a held message may have had a header that its outputs inherit.
+func (u *Unacked) bequeaths(lease queuedb.Lease) (may bool) {
+	u.each([]queuedb.Lease{lease}, func(_ int, m heldMessage) { may = m.bequeaths })
+	return may
 }
 
 // forget lets go of leases that have ended.

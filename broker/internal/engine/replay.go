@@ -37,13 +37,15 @@ func (e *Engine) DropOldRetained(ctx context.Context, q *routing.Queue) (more bo
 	return more, err
 }
 
-// Replay carries a replay to its end: this one, or the one that already has its name. It returns that as it was last committed.
-func (e *Engine) Replay(ctx context.Context, wanted queuedb.Replay) (queuedb.Replay, error) {
+// Replay carries a replay to its end: this one, or the one that already has its name. It returns that as it was last
+// committed, and how many of its copies this call made.
+func (e *Engine) Replay(ctx context.Context, wanted queuedb.Replay) (_ queuedb.Replay, fresh int64, err error) {
 	now := e.DB.Now()
-	err := e.DB.Transact(ctx, queuedb.In(func(tx queuedb.Conn) error { return tx.BeginReplay(ctx, &wanted, now, now-replayLife.Microseconds()) }))
+	err = e.DB.Transact(ctx, queuedb.In(func(tx queuedb.Conn) error { return tx.BeginReplay(ctx, &wanted, now, now-replayLife.Microseconds()) }))
 	for err == nil && !wanted.Done {
 		var (
 			r       *queuedb.Replay
+			before  int64
 			refusal error
 		)
 		err = e.mutate(ctx, func(c *change) (err error) {
@@ -51,8 +53,11 @@ func (e *Engine) Replay(ctx context.Context, wanted queuedb.Replay) (queuedb.Rep
 				return err
 			}
 			from, to, err := c.replayEnds(r, &wanted)
-			if err != nil || r.Done {
+			if err != nil {
 				return err
+			}
+			if before = r.Replayed; r.Done {
+				return nil
 			}
 			// After the page before, which another caller may have stored while this one waited for the lock.
 			if c.now = e.DB.Now(); r.Replayed > 0 && c.now < r.UsedAt {
@@ -67,10 +72,10 @@ func (e *Engine) Replay(ctx context.Context, wanted queuedb.Replay) (queuedb.Rep
 			return c.tx.SaveReplay(ctx, r, c.now)
 		})
 		if err == nil {
-			wanted, err = *r, refusal
+			wanted, fresh, err = *r, fresh+r.Replayed-before, refusal
 		}
 	}
-	return wanted, err
+	return wanted, fresh, err
 }
 
 func (c *change) replayEnds(r, wanted *queuedb.Replay) (from, to *routing.Queue, err error) {

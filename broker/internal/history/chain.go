@@ -90,7 +90,7 @@ func (h *History) members(ctx context.Context, conn metadb.Conn, root queue.ID, 
 // They say where it stands, which its start does not.
 func storedLater(ctx context.Context, tx metadb.Conn, r *reading, after int64) (ids []int64, _ error) {
 	const most = 100
-	latest, err := tx.LatestByRoot(ctx, string(r.root), after)
+	latest, err := tx.LatestByRoot(ctx, string(r.root), after, queue.MaxChainMessages)
 	if err != nil {
 		return nil, err
 	}

@@ -84,10 +84,12 @@ func (c Conn) TracedByRoot(ctx context.Context, root string, after int64, limit 
 		[]byte(root), []byte(c.tenant), after, limit)
 }
 
-// LatestByRoot is TracedByRoot for the latest mysql.PageRows parts. Their ids may repeat.
-func (c Conn) LatestByRoot(ctx context.Context, root string, after int64) ([]int64, error) {
-	return mysql.Column[int64](ctx, c, "SELECT id FROM mq_trace FORCE INDEX (by_root) WHERE root_id = ? AND tenant = ? AND id > ? ORDER BY id DESC LIMIT ?",
-		[]byte(root), []byte(c.tenant), after, mysql.PageRows)
+// LatestByRoot returns some ids, above one, from the latest mysql.PageRows parts of a chain: those with a failure
+// first, and then the newest. They may repeat.
+func (c Conn) LatestByRoot(ctx context.Context, root string, after int64, limit int) ([]int64, error) {
+	return mysql.Column[int64](ctx, c, `
+		SELECT id FROM (SELECT id, failed FROM mq_trace FORCE INDEX (by_root) WHERE root_id = ? AND tenant = ? AND id > ? ORDER BY id DESC LIMIT ?) AS latest
+		ORDER BY failed DESC, id DESC LIMIT ?`, []byte(root), []byte(c.tenant), after, mysql.PageRows, limit)
 }
 
 // SetTraceDemand records how many messages a second a node would trace.

@@ -63,6 +63,8 @@ func (v *vacancy) admits(ctx context.Context, conn driver.Conn) bool {
 
 // spareConnections is negative if the server is near its limit. One that will not say is taken to have room.
 func spareConnections(ctx context.Context, conn driver.Conn) int64 {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout) // other dials wait for it
+	defer cancel()
 	connected, err := lastNumber(ctx, conn, "SHOW GLOBAL STATUS LIKE 'Threads_connected'")
 	if err != nil {
 		return 0

@@ -35,7 +35,8 @@ func (v *View) CancelChain(ctx context.Context, id queue.ID, mayRemove func(name
 			}
 		}
 		if err == nil {
-			chain, err = v.Chain(ctx, chain.Root)
+			_ = v.observer.WriteTraces(ctx) // what is stored can still be found
+			chain, err = v.settledChain(ctx, chain.Root)
 		}
 		if err != nil || len(c.seen) == before && chain.Remaining <= len(rows) {
 			return c.cancelled, err
@@ -53,8 +54,9 @@ type cancellation struct {
 
 func (c *cancellation) take(ctx context.Context, row *queuedb.Row) (err error) {
 	q, copied := c.client.Catalog.Cached().ByID(row.Queue), queuedb.Key{Queue: row.Queue, RowID: row.ID}
-	headers, _ := record.DecodeHeaders(row.Headers) // it reads what it can
-	if _, undoes := headers[queue.UndoHeader]; q == nil || c.seen[copied] || undoes {
+	var m queue.Stored
+	_ = record.Decode(&m, row, c.db.ClusterID, "", 0) // it reads what it can
+	if q == nil || c.seen[copied] || m.Undoes() {
 		return nil
 	}
 	c.seen[copied] = true

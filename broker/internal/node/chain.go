@@ -13,7 +13,11 @@ func (v *View) Chain(ctx context.Context, id queue.ID) (queue.Chain, error) {
 	if err != nil {
 		return queue.Chain{}, err
 	}
-	// A stage that has just ended gets the time to say so.
+	return v.settledChain(ctx, root)
+}
+
+// settledChain gives a stage that has just ended the time to say so. root may be any name that a producer gave.
+func (v *View) settledChain(ctx context.Context, root queue.ID) (queue.Chain, error) {
 	const longestWait = 800 * time.Millisecond
 	for wait := longestWait / 16; ; wait *= 2 {
 		chain, unsettled, err := v.history.Chain(ctx, v.TenantName(), root)

@@ -19,7 +19,7 @@ import (
 // Replayed is the outcome of a replay.
 type Replayed struct {
 	queue.Replayed
-	// Fresh counts the copies that were not there before this call.
+	// Fresh counts the copies that this call made.
 	Fresh int64
 }
 
@@ -60,14 +60,10 @@ func (v *View) Replay(ctx context.Context, r queue.Replay, mayRead func(name str
 	if until.Before(since) && begun == nil {
 		return Replayed{}, fmt.Errorf("%w: the span ends before %s, which is as far back as topic %q is retained", queue.ErrNotFound, since.UTC(), r.Topic)
 	}
-	done, err := v.engine.Replay(ctx, queuedb.Replay{
+	done, fresh, err := v.engine.Replay(ctx, queuedb.Replay{
 		Queue: to.ID, Name: cmp.Or(r.ID, strings.ToLower(rand.Text())), Topic: r.Topic, Source: from.ID, Since: since.UnixMicro(), Until: until.UnixMicro(),
 	})
-	outcome := Replayed{queue.Replayed{ID: done.Name, Since: record.Time(done.Since), Until: record.Time(done.Until), Messages: done.Replayed}, done.Replayed}
-	if begun != nil {
-		outcome.Fresh -= begun.Replayed
-	}
-	return outcome, err
+	return Replayed{queue.Replayed{ID: done.Name, Since: record.Time(done.Since), Until: record.Time(done.Until), Messages: done.Replayed}, fresh}, err
 }
 
 func (v *View) keptSince(q *routing.Queue) int64 {

@@ -73,3 +73,22 @@ func TestAJoinThatWaitsForADeadLetterHasNoStopThatIsDone(t *testing.T) {
 	rig.redrive("f.r")
 	assert.Equal(t, []queue.ChainState{queue.ChainDone}, atJoin())
 }
+
+func TestAJoinKeepsTheUndoMarkThroughARedrive(t *testing.T) {
+	t.Parallel()
+	var b breaker
+	flow, joined := longDiamond(&b)
+	rig := newJoinRig(t, flow, "f.c")
+	refund := queue.Message{Topic: numbers.Name(), Body: []byte("1"), RootID: "order", Headers: queue.Headers{queue.UndoHeader: queue.String("order")}}
+	ids, err := rig.Broker().Publish(t.Context(), refund)
+	require.NoError(t, err)
+	rig.Drain()
+	b.mended.Store(true)
+	rig.redrive("f.b")
+
+	removed, err := rig.Broker().CancelChain(t.Context(), ids[0])
+	require.NoError(t, err)
+	assert.Zero(t, removed)
+	rig.resume("f.c")
+	assert.Equal(t, "1+2", one(t, joined))
+}

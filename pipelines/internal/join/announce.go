@@ -58,7 +58,7 @@ func (b *batch) publish(ctx context.Context, changes []*change, packed map[strin
 	messages := make([]queue.Message, len(changes))
 	for i, c := range changes {
 		messages[i] = joinMessage(c.join.Stage.Queue, c.State, c.waits(), packed[c.Token])
-		maps.Copy(messages[i].Headers, c.headers)
+		maps.Copy(messages[i].Headers, c.trace)
 		if died[deathMark(c.State)] {
 			messages[i].Headers[diedHeader] = queue.String("true")
 		}

@@ -19,8 +19,8 @@ type change struct {
 	watching bool
 	// orphaned says that it starts again, since a result came after it was cancelled.
 	orphaned bool
-	// headers are the latest note's: the join's next message descends from the branch that it waited for.
-	headers queue.Headers
+	// trace is the latest note's: the join's next message descends from the branch that it waited for.
+	trace queue.Headers
 }
 
 // take counts a slot, unless it is a repeat. A result is final, and a failure yields to anything later.

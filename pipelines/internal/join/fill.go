@@ -19,8 +19,8 @@ func (b *batch) open(notes []Note) (order []*change) {
 		if len(order) == 0 || order[len(order)-1] != c {
 			order = append(order, c)
 		}
-		if note.headers != nil {
-			c.headers = note.headers
+		if note.trace != nil {
+			c.trace = note.trace
 		}
 		// The first slot's envelope wins, so that the outcome does not depend on a race.
 		if note.Opens > 0 && (c.Expected == 0 || note.Index == 0 && !c.Complete()) {

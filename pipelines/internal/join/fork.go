@@ -32,7 +32,7 @@ func NewFork(m *queue.Stored) string { return string(m.ID) + "/" + rand.Text() }
 func EnvelopeOf(m *queue.Stored, fork string) Envelope {
 	return Envelope{
 		Fork: fork, Priority: m.Priority, CorrelationID: m.CorrelationID, OrderKey: m.OrderKey,
-		RootID: cmp.Or(m.RootID, m.ID), ParentID: m.ID,
+		RootID: cmp.Or(m.RootID, m.ID), ParentID: m.ID, Undoes: m.Undoes(),
 	}
 }
 

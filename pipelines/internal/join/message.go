@@ -33,6 +33,9 @@ func joinMessage(name string, state *State, waits bool, results [][]byte) queue.
 	} else {
 		m.Headers[joinHeader] = queue.String(state.Token)
 	}
+	if state.Undoes {
+		m.Headers[queue.UndoHeader] = queue.String(string(state.RootID))
+	}
 	if waits {
 		m.At = time.UnixMicro(state.DeadlineAt)
 	}

@@ -3,7 +3,6 @@ package join
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"strconv"
 	"strings"
 
@@ -51,17 +50,13 @@ type Note struct {
 	Envelope Envelope
 	// message is the join's own message, whose ack this is.
 	message queue.ID
-	// headers are what the join's message inherits from the note's: its span, and the mark of an undo step.
-	headers queue.Headers
+	// trace names the span that the note comes from.
+	trace queue.Headers
 }
 
 // from completes a note of a delivery.
 func (n Note) from(d *broker.Delivery) Note {
-	n.headers = d.TraceHeaders()
-	if mark, undoes := d.Message().Headers[queue.UndoHeader]; undoes {
-		n.headers = queue.Headers{queue.UndoHeader: mark}
-		maps.Copy(n.headers, d.TraceHeaders())
-	}
+	n.trace = d.TraceHeaders()
 	return n
 }
 

@@ -90,7 +90,7 @@ func withKeys(statement string, queueID uint64, keys []SlotKey) (text string, ar
 	return fmt.Sprintf(statement, sqltext.ListOf("(token = ? AND slot = ?)", " OR ", len(keys))), args
 }
 
-// deleteSlotsByToken removes single slots of locked joins.
+// deleteSlots removes single slots of locked joins.
 func deleteSlots(ctx context.Context, tx *broker.Tx, queueID uint64, keys []SlotKey) error {
 	for chunk := range slices.Chunk(keys, joinRows) {
 		text, args := withKeys(deleteKeys, queueID, chunk)

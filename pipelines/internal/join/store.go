@@ -26,7 +26,7 @@ const (
 // The lists of placeholders go in at %s.
 const (
 	joinColumns = `queue_id, token, message_id, expected, arrived, failed, bytes, deadline_at,
-		fork, priority, correlation_id, order_key, root_id, parent_id`
+		fork, priority, correlation_id, order_key, root_id, parent_id, undoes`
 	selectJoins = `SELECT ` + joinColumns + ` FROM mq_join FORCE INDEX (PRIMARY) `
 
 	insertEmptyJoins = `INSERT INTO mq_join (queue_id, token) VALUES %s ON DUPLICATE KEY UPDATE expected = expected`
@@ -38,7 +38,7 @@ const (
 		message_id = VALUES(message_id), expected = VALUES(expected), arrived = VALUES(arrived), failed = VALUES(failed),
 		bytes = VALUES(bytes), deadline_at = VALUES(deadline_at), fork = VALUES(fork), priority = VALUES(priority),
 		correlation_id = VALUES(correlation_id), order_key = VALUES(order_key),
-		root_id = VALUES(root_id), parent_id = VALUES(parent_id)`
+		root_id = VALUES(root_id), parent_id = VALUES(parent_id), undoes = VALUES(undoes)`
 	deleteByToken = keyedDelete + `/*+ INDEX(mq_join PRIMARY) */ FROM mq_join` + ofQueue + `token IN (%s)`
 )
 
@@ -62,6 +62,7 @@ type Envelope struct {
 	Priority                uint8
 	CorrelationID, OrderKey string
 	RootID, ParentID        queue.ID
+	Undoes                  bool
 }
 
 // Complete reports whether every result is in.
@@ -70,7 +71,7 @@ func (j *State) Complete() bool { return j.Arrived == j.Expected }
 // Quiet reports whether every branch has either arrived or failed.
 func (j *State) Quiet() bool { return j.Arrived+j.Failed == j.Expected }
 
-// insertEmptyJoins makes an empty row for each token that has none, so that it can be locked. Sorted
+// reserveJoins makes an empty row for each token that has none, so that it can be locked. Sorted
 // tokens keep transactions from deadlocking.
 func reserveJoins(ctx context.Context, tx *broker.Tx, queueID uint64, tokens []string) error {
 	for chunk := range slices.Chunk(tokens, joinRows) {
@@ -85,12 +86,12 @@ func reserveJoins(ctx context.Context, tx *broker.Tx, queueID uint64, tokens []s
 	return nil
 }
 
-// selectForUpdate locks and returns those of the joins that exist.
+// lockJoins locks and returns those of the joins that exist.
 func lockJoins(ctx context.Context, tx *broker.Tx, queueID uint64, tokens []string) ([]*State, error) {
 	return joinsOf(ctx, tx, selectForUpdate, queueID, tokens)
 }
 
-// selectByToken is lockJoins without the locks.
+// readJoins is lockJoins without the locks.
 func readJoins(ctx context.Context, tx *broker.Tx, queueID uint64, tokens []string) ([]*State, error) {
 	return joinsOf(ctx, tx, selectByToken, queueID, tokens)
 }
@@ -126,13 +127,13 @@ func joinsAfter(ctx context.Context, tx *broker.Tx, after *State, limit int) (jo
 	return joins, err
 }
 
-// upsertJoins writes locked joins back.
+// saveJoins writes locked joins back.
 func saveJoins(ctx context.Context, tx *broker.Tx, joins []*State) error {
 	for chunk := range slices.Chunk(joins, joinRows) {
 		var args []any
 		for _, j := range chunk {
 			args = append(args, j.Queue, []byte(j.Token), []byte(j.MessageID), j.Expected, j.Arrived, j.Failed, j.Bytes, j.DeadlineAt,
-				[]byte(j.Fork), int(j.Priority), []byte(j.CorrelationID), []byte(j.OrderKey), []byte(j.RootID), []byte(j.ParentID))
+				[]byte(j.Fork), int(j.Priority), []byte(j.CorrelationID), []byte(j.OrderKey), []byte(j.RootID), []byte(j.ParentID), j.Undoes)
 		}
 		if _, err := tx.Exec(ctx, sqltext.WithRows(upsertJoins, len(chunk), len(args)), args...); err != nil {
 			return err
@@ -141,7 +142,7 @@ func saveJoins(ctx context.Context, tx *broker.Tx, joins []*State) error {
 	return nil
 }
 
-// deleteByToken removes locked joins with their slots.
+// deleteJoins removes locked joins with their slots.
 func deleteJoins(ctx context.Context, tx *broker.Tx, queueID uint64, tokens []string) error {
 	if err := clearSlots(ctx, tx, queueID, tokens); err != nil {
 		return err
@@ -154,7 +155,7 @@ func scanJoin(into *[]*State) func(*sql.Rows) error {
 		j := &State{}
 		*into = append(*into, j)
 		return rows.Scan(&j.Queue, &j.Token, &j.MessageID, &j.Expected, &j.Arrived, &j.Failed, &j.Bytes, &j.DeadlineAt,
-			&j.Fork, &j.Priority, &j.CorrelationID, &j.OrderKey, &j.RootID, &j.ParentID)
+			&j.Fork, &j.Priority, &j.CorrelationID, &j.OrderKey, &j.RootID, &j.ParentID, &j.Undoes)
 	}
 }
 

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -57,8 +58,9 @@ func (p *pass) inAttempt(ctx context.Context, step *queue.RunStep) context.Conte
 	}
 	m := *p.delivery.Message()
 	if m.Attempt = step.Attempts; undoes {
-		m.Headers = queue.Headers{queue.UndoHeader: queue.String("true")}
+		m.RootID, m.Headers = cmp.Or(m.RootID, m.ID), queue.Headers{}
 		maps.Copy(m.Headers, p.delivery.Message().Headers)
+		m.Headers[queue.UndoHeader] = queue.String(string(m.RootID))
 	}
 	return queue.WithMessage(ctx, &m)
 }

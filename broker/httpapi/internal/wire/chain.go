@@ -26,7 +26,7 @@ type Chain struct {
 	Root queue.ID `json:"root" doc:"The chain's first message."`
 	Stop
 	Remaining int    `json:"remaining" doc:"How many copies are still stored, dead letters included."`
-	Stops     []Stop `json:"stops" nullable:"false" doc:"Those of its first 1,000 messages, in the order in which they were stored."`
+	Stops     []Stop `json:"stops" nullable:"false" doc:"Those of its first 1,000 messages, and of some of its latest that are still stored, in the order in which they were stored."`
 }
 
 // ShowChain converts a chain, but for its traces.
