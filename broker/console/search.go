@@ -51,11 +51,11 @@ func searchPage(v *visit) (err error) {
 	}
 	all := hitsOf(traces)
 	hits, cut := paginateBy(v, all, chainsShown, 1), len(traces) == maxHits
-	var roots []queue.ID
+	var members []queue.ID // not roots: a producer may have named one that is no id
 	for _, h := range hits.Rows {
-		roots = append(roots, h.Root)
+		members = append(members, h.Status.Open)
 	}
-	statuses, err := v.statuses(roots...)
+	statuses, err := v.statuses(members...)
 	if err != nil {
 		return err
 	}
