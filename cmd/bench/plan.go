@@ -115,7 +115,11 @@ func (p plan) seriesOf(g group) (all results) {
 func (p plan) measure(ctx context.Context, on *servers, g group) (_ results, failures error) {
 	all := p.seriesOf(g)
 	for round := 1; round <= cmp.Or(p.rounds, defaultRounds); round++ {
-		for _, s := range all {
+		turns := slices.Clone(all)
+		if round%2 == 0 {
+			slices.Reverse(turns) // so that none always follows the same one, and inherits its clean-up
+		}
+		for _, s := range turns {
 			c := s.benchCase
 			if ctx.Err() != nil || len(s.values) < round-1 || round > cmp.Or(p.rounds, c.rounds, defaultRounds) {
 				continue
