@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/millrace-mq/millrace/broker/internal/auth/internal/store"
 	"github.com/millrace-mq/millrace/broker/internal/node"
 	"github.com/millrace-mq/millrace/broker/queue"
@@ -32,8 +34,8 @@ type rates struct {
 // allowance is what this node has taken from a tenant's bucket, and not yet spent.
 type allowance struct {
 	tenant queue.Tenant
-	// turn guards the rest. It is a channel, so that a caller can give up waiting.
-	turn       chan struct{}
+	// turn guards the rest. It is a semaphore, so that a caller can give up waiting.
+	turn       *semaphore.Weighted
 	left       int
 	emptyUntil time.Time
 }
@@ -46,12 +48,10 @@ func (r *rates) take(ctx context.Context, name string, messages int) error {
 		return nil
 	}
 	a := r.allowanceOf(tenant)
-	select {
-	case a.turn <- struct{}{}:
-		defer func() { <-a.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := a.turn.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer a.turn.Release(1)
 	if a.left < messages && !r.view.Now().Before(a.emptyUntil) {
 		if err := r.lease(ctx, a, max(messages-a.left, rate/chunksPerSecond)); err != nil {
 			return err
@@ -76,7 +76,7 @@ func (r *rates) allowanceOf(tenant queue.Tenant) *allowance {
 			kept[name] = a
 		}
 	}
-	kept[tenant.Name] = &allowance{tenant: tenant, turn: make(chan struct{}, 1)}
+	kept[tenant.Name] = &allowance{tenant: tenant, turn: semaphore.NewWeighted(1)}
 	r.tenants = kept
 	return kept[tenant.Name]
 }
@@ -97,12 +97,10 @@ func (s *Session) charge(ctx context.Context, messages int) {
 // owe also hands back what this node has left, which would let more pass before the debt is paid.
 func (r *rates) owe(ctx context.Context, tenant queue.Tenant, messages int) error {
 	a := r.allowanceOf(tenant)
-	select {
-	case a.turn <- struct{}{}:
-		defer func() { <-a.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := a.turn.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer a.turn.Release(1)
 	debt := float64(messages - a.left)
 	a.left, a.emptyUntil = 0, time.Time{}
 	return r.change(ctx, tenant, func(balance float64) float64 { return balance - debt })
