@@ -7,8 +7,8 @@ type TraceMode string
 
 const (
 	// TraceAuto records every message while a node handles up to TraceBudget a second. Above that it records
-	// failures, and as many whole chains as that allows when divided among all nodes. It is the default, and is
-	// also accepted as "auto".
+	// failures, and as many whole chains as that allows when divided among all nodes. Busy nodes do the same once
+	// all together would record over four times that. It is the default, and is also accepted as "auto".
 	TraceAuto TraceMode = ""
 	// TraceFailures records a message only from its first failure on.
 	TraceFailures TraceMode = "failures"

@@ -59,10 +59,10 @@ func (l *load) rate() float64 { return max(l.before, l.counted/window.Seconds())
 func (b *budget) spend(arrivals, departures int64, nodes int, now time.Time) int {
 	b.arrivals.add(arrivals, now)
 	b.departures.add(departures, now)
-	if over := b.excess() > burst && b.rate() > queue.TraceBudget; !over && (!b.crowded || !b.pastShare(nodes)) {
-		return 0
+	if pastOwn := b.excess() > burst && b.rate() > queue.TraceBudget; pastOwn || b.crowded && b.pastShare(nodes) {
+		return int(math.Ceil(math.Log2(b.rate() * float64(nodes) / queue.TraceBudget)))
 	}
-	return int(math.Ceil(math.Log2(b.rate() * float64(nodes) / queue.TraceBudget)))
+	return 0
 }
 
 func (b *budget) rate() float64   { return max(b.arrivals.rate(), b.departures.rate()) }

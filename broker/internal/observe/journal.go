@@ -25,16 +25,23 @@ func (o *Observer) WriteTraces(ctx context.Context) error {
 		return err
 	}
 	o.mu.Lock()
-	pending := o.thin(o.pending)
+	o.review()
+	pending := o.pending
 	o.pending, o.pendingBytes = nil, 0
 	for _, slot := range slices.Sorted(maps.Keys(o.gaps)) {
 		o.unwrittenGaps = append(o.unwrittenGaps, metadb.Gap{Slot: slot, Level: o.gaps[slot]})
 	}
 	clear(o.gaps)
-	o.spend(0, 0, o.DB.Now()) // or the first commit after a rush would be sampled, however much later
 	o.mu.Unlock()
 	o.unwritten = o.parts(pending)
 	return o.writeParts(ctx)
+}
+
+// review samples what is pending, and then lets the level fall. Without that, the first commit after a rush would be
+// sampled, however much later it came. It needs the lock.
+func (o *Observer) review() {
+	o.pending = o.thin(o.pending)
+	o.spend(0, 0, o.DB.Now())
 }
 
 // thin samples the start of a rush, which was traced before the node could know it for one. It needs the lock.

@@ -22,8 +22,7 @@ func (o *Observer) patience() time.Duration {
 	const few = 10
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.pending = o.thin(o.pending) // before the level can fall
-	o.spend(0, 0, o.DB.Now())
+	o.review()
 	switch {
 	case o.budget.maySample(o.Nodes()) && o.pendingBytes < maxPendingBytes/4:
 		return time.Second // to tell a rush from a batch, before paying for the rush's first traces
